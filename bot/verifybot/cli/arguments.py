@@ -1,0 +1,66 @@
+"""The arguments that say which change to look at, shared by the commands that take one."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from verifybot.gates import GATES
+from verifybot.git.changes import Refs
+from verifybot.git.repo import Repo
+from verifybot.model.errors import UsageError
+from verifybot.model.plan import Level
+from verifybot.model.text import decode
+from verifybot.policy.request import ConfigFile, Request
+from verifybot.runs.host import Host
+from verifybot.store.files import FileStore
+
+_FILE_LIMIT = 1 << 20
+
+
+def add_directory(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-C", dest="folder", metavar="DIR", type=Path, default=Path(), help="the repository")
+
+
+def add_change(parser: argparse.ArgumentParser) -> None:
+    add_directory(parser)
+    add = parser.add_argument
+    add("--base", metavar="REF", help="the branch that the change is for (default: the default branch)")
+    add("--head", metavar="REF", help="verify this commit in a fresh checkout (default: the working tree)")
+    add("--since", metavar="COMMIT", help="verify the work done after this commit, on the base branch itself")
+    add("--gate", metavar="NAME", action="append", default=[], help=f"only this gate: {', '.join(GATES)}")
+    add("--level", choices=[level.value for level in Level], default="affected", help="default: affected")
+    add("--config", metavar="FILE", help="apply this config in place of the base's")
+    add(
+        "--description",
+        metavar="FILE",
+        help="the change's description; - is stdin (default: commit messages)",
+    )
+    add("--branch", metavar="NAME", help="the branch name for policy rules (default: the head's)")
+    add("--author", metavar="LOGIN", help="the author for policy rules")
+    add("--accept-rules", action="store_true", help="verify with the head's own config and detection")
+
+
+def request_from(args: argparse.Namespace) -> Request:
+    description = decode(_read(args.description, "--description")) if args.description else None
+    return Request(
+        refs=Refs(args.base, args.head, args.since, description, branch=args.branch, author=args.author),
+        gates=tuple(name.lower().replace("-", "_") for name in args.gate),
+        level=Level(args.level),
+        config=ConfigFile(args.config, _read(args.config, "--config")) if args.config else None,
+        accepted_by="`--accept-rules`" if args.accept_rules else None,
+    )
+
+
+def local_host(repo: Repo) -> Host:
+    return Host(FileStore(repo.common_dir / "verifybot"), cache_dir=repo.git_dir / "verifybot" / "cache")
+
+
+def _read(name: str, flag: str) -> bytes:
+    try:
+        with open(sys.stdin.fileno() if name == "-" else name, "rb", closefd=name != "-") as file:
+            data = file.read(_FILE_LIMIT + 1)
+    except OSError as error:
+        raise UsageError(f"{flag} {name}: {error.strerror}. Give the path of a readable file.") from None
+    if len(data) > _FILE_LIMIT:
+        raise UsageError(f"{flag} {name}: the file is larger than the limit of 1 MiB. Shorten it.")
+    return data

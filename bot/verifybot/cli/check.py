@@ -1,0 +1,25 @@
+"""`verifybot check`."""
+
+import argparse
+import sys
+from dataclasses import replace
+
+from verifybot.cli.arguments import add_change, local_host, request_from
+from verifybot.engine import verify
+from verifybot.git.repo import Repo
+from verifybot.render import FORMATS, render
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_change(parser)
+    parser.add_argument("--no-reuse", action="store_true", help="run every command, whatever is stored")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="default: text")
+    parser.epilog = "Exit codes: 0 passed, 1 failed, 2 wrong call or invalid config, 3 incomplete."
+
+
+def run(args: argparse.Namespace) -> int:
+    request = replace(request_from(args), reuse=not args.no_reuse)
+    repo = Repo.discover(args.folder)
+    report = verify(repo, request, local_host(repo))
+    sys.stdout.write(render(report, args.format))
+    return report.verdict.exit_code

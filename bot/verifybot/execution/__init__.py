@@ -1,0 +1,1 @@
+"""The one command runner, and the folders that commands run in."""

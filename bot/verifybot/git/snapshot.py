@@ -1,0 +1,79 @@
+"""Turns a working tree into a commit without writing to the user's index or objects."""
+
+import os
+import shutil
+from pathlib import Path
+
+from verifybot.git.repo import GitError, Repo
+
+_STAND_IN = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "verifybot"), ("EMAIL", "verifybot@localhost"), ("DATE", "@0 +0000"))
+}
+
+
+def with_scratch_objects(repo: Repo, scratch: Path) -> Repo:
+    """The same repository, with every new object written below `scratch`."""
+    objects = scratch / "objects"
+    (objects / "info").mkdir(parents=True, exist_ok=True)
+    (objects / "info" / "alternates").write_bytes(os.fsencode(repo.common_dir / "objects") + b"\n")
+    return repo.with_env(GIT_OBJECT_DIRECTORY=str(objects))
+
+
+def snapshot_tree(repo: Repo, index: Path) -> str:
+    """The id of the working tree's content: tracked files, and untracked ones that are not ignored.
+
+    `index` is left describing that content, so that `modified_since` can compare with it.
+    """
+    if (repo.git_dir / "index").exists():
+        # The copy keeps its time: git relies on it to spot files that changed just as it was written.
+        shutil.copy2(repo.git_dir / "index", index)
+    private = _with_index(repo, index)
+    settings = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+    _distrust_promises(private, settings)
+    done = private.attempt(*settings, "add", "--all", "--ignore-errors")
+    faults = [
+        line
+        for line in done.stderr.decode(errors="replace").splitlines()
+        # A nested repository with no commit holds nothing that git could record.
+        if line.startswith(("error:", "fatal:")) and "does not have a commit checked out" not in line
+    ]
+    if done.returncode and faults:
+        raise GitError(f"git could not read the working tree: {' '.join(faults[:3])}")
+    return private.text(*settings, "write-tree")
+
+
+def _distrust_promises(repo: Repo, settings: tuple[str, ...]) -> None:
+    """Files marked assume-unchanged or skip-worktree are run as they are on disk, so they must be read."""
+    assert repo.work_tree
+    listed = repo.run("ls-files", "-v", "-z").split(b"\0")[:-1]
+    root = os.fsencode(repo.work_tree) + b"/"
+    marked = [line[2:] for line in listed if line[:1] in b"hSs" and os.path.lexists(root + line[2:])]
+    for flag in ("--no-assume-unchanged", "--no-skip-worktree") if marked else ():
+        repo.run(*settings, "update-index", flag, "-z", "--stdin", stdin=b"\0".join([*marked, b""]))
+
+
+def commit_tree(repo: Repo, tree: str, parent: str) -> str:
+    """A stand-in commit for `tree`. The same content and parent always give the same id."""
+    return repo.with_env(**_STAND_IN).text("commit-tree", "--no-gpg-sign", "-p", parent, "-m", "", tree)
+
+
+def modified_since(repo: Repo, index: Path) -> list[str]:
+    """The files in `index` whose content in the working tree is no longer what it records."""
+    private = _with_index(repo, index)
+    differing = ("diff-files", "--name-only", "-z", "--ignore-submodules=all")
+    if not private.run(*differing):
+        return []
+    private.attempt("-c", "core.splitIndex=false", "update-index", "-q", "--ignore-submodules", "--refresh")
+    return os.fsdecode(private.run(*differing)).split("\0")[:-1]
+
+
+def untracked_since(repo: Repo, index: Path) -> list[str]:
+    """The files that `index` lacks and that are not ignored."""
+    listing = _with_index(repo, index).run("ls-files", "--others", "--exclude-standard", "-z")
+    return os.fsdecode(listing).split("\0")[:-1]
+
+
+def _with_index(repo: Repo, index: Path) -> Repo:
+    return repo.with_env(GIT_INDEX_FILE=str(index))

@@ -1,0 +1,88 @@
+"""The files of one commit, read from git's objects and never from a checkout."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from verifybot.git.repo import GitError, Repo
+from verifybot.model.change import SUBMODULE_MODE, SYMLINK_MODE
+from verifybot.model.paths import inside
+from verifybot.model.text import decode
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+def read_blobs(repo: Repo, blobs: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Each blob's id and content, one at a time, from one git process."""
+    wanted = list(dict.fromkeys(blobs))
+    if not wanted:
+        return
+    with repo.stream("cat-file", "--batch", "--buffer", stdin="\n".join([*wanted, ""]).encode()) as out:
+        for blob in wanted:
+            header = out.readline().split()
+            content = out.read(int(header[2])) if len(header) == 3 else b""
+            if len(header) != 3 or out.read(1) != b"\n":
+                raise GitError(f"git could not read object {blob}. Run `git fsck`, or clone again.")
+            yield blob, content
+
+
+class Tree:
+    def __init__(self, repo: Repo, commit: str) -> None:
+        self.repo = repo
+        self.commit = commit
+        self._contents: dict[str, bytes] = {}
+
+    @cached_property
+    def id(self) -> str:
+        return self.repo.text("rev-parse", f"{self.commit}^{{tree}}")
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """Every file, link and submodule, by path."""
+        return self._list()
+
+    def _list(self, *paths: str) -> dict[str, Entry]:
+        listing = os.fsdecode(self.repo.run("ls-tree", "-r", "-z", "--full-tree", self.commit, "--", *paths))
+        entries = {}
+        for record in listing.split("\0")[:-1]:
+            meta, _, path = record.partition("\t")
+            mode, _, blob = meta.split(" ")
+            entries[path] = Entry(mode, blob)
+        return entries
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.entries
+
+    def existing(self, *paths: str) -> list[str]:
+        """Those of `paths` that exist, found without listing the whole tree."""
+        entries = self.entries if "entries" in self.__dict__ else self._list(*paths)
+        return [path for path in paths if path in entries]
+
+    def _blob(self, path: str, hops: int = 8) -> str | None:
+        entry = (self.entries if "entries" in self.__dict__ else self._list(path)).get(path)
+        if entry is None or entry.mode == SUBMODULE_MODE:
+            return None
+        if entry.mode != SYMLINK_MODE:
+            return entry.blob
+        target = inside(os.path.dirname(path), os.fsdecode(self.repo.run("cat-file", "blob", entry.blob)))
+        return self._blob(target, hops - 1) if target and hops else None
+
+    def preload(self, paths: Iterable[str]) -> None:
+        """Fetches several files with one git process, ahead of `read`."""
+        blobs = (self._blob(path) for path in paths if path in self.entries)
+        self._contents.update(read_blobs(self.repo, (b for b in blobs if b and b not in self._contents)))
+
+    def read(self, path: str) -> bytes | None:
+        """A file's content, following links that stay in the tree; None if there is no such file."""
+        blob = self._blob(path)
+        if blob is not None and blob not in self._contents:
+            self._contents[blob] = self.repo.run("cat-file", "blob", blob)
+        return None if blob is None else self._contents[blob]
+
+    def text(self, path: str) -> str:
+        """A file's text with LF line endings; empty if there is no such file."""
+        return decode(self.read(path) or b"").replace("\r\n", "\n")

@@ -1,0 +1,1 @@
+"""Pure data and functions, shared by every other package."""

@@ -1,0 +1,99 @@
+"""The one shape of everything that a gate has to say."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    BLOCKING = "blocking"
+    IMPORTANT = "important"
+    SUGGESTION = "suggestion"
+
+
+def digest(*parts: str) -> str:
+    """SHA-256, in hex, of a sequence of strings."""
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Waiver:
+    fingerprint: str
+    reason: str
+    by: str
+    """Who granted it: a login, or the config file's path."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A failed test, a type error, a secret, an uncovered line: all are this.
+
+    Every text field is plain text, and may come from the repository. Renderers escape it.
+    """
+
+    rule: str
+    """`area/name`, such as `test/failed` or `ruff/F401`."""
+    severity: Severity
+    message: str
+    fix: str
+    path: str | None = None
+    line: int | None = None
+    key: str = ""
+    """What tells it from others of its rule and path, free of line numbers and commit ids.
+
+    Left empty, the message serves.
+    """
+    detail: str = ""
+    """Longer evidence, such as a traceback."""
+    unverified: bool = False
+    """It names something that could not be verified. That makes its gate `error`, and cannot be waived."""
+    waiver: Waiver | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """An id that survives a rebase, a squash and a move within the file."""
+        return digest(self.rule, self.path or "", self.key or self.message)[:16]
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity is Severity.BLOCKING and self.waiver is None
+
+    @property
+    def location(self) -> str:
+        if self.path is None:
+            return ""
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+def unverified(
+    rule: str, message: str, fix: str, *, path: str | None = None, line: int | None = None, detail: str = ""
+) -> Finding:
+    """A finding that says what could not be verified, and how to make it verifiable."""
+    return Finding(rule, Severity.IMPORTANT, message, fix, path, line, detail=detail, unverified=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A file that a gate should have read and did not."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One command that was run, or whose stored result was reused."""
+
+    name: str
+    command: str
+    status: str
+    """`passed`, `failed` or `error`."""
+    exit_code: int | None
+    duration_ms: int
+    tree: str
+    """The id of the git tree that it ran on."""
+    role: str = "head"
+    """`head` for a check of the candidate; else `setup`, `base`, `rerun` or another supporting run."""
+    output: str = ""
+    """The last lines that it printed."""
+    reused: bool = False

@@ -1,0 +1,54 @@
+"""Which commands a verification runs, where each comes from, and what is left out and why."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+DEFAULT_TIMEOUT = 1200
+
+
+class Level(StrEnum):
+    MINIMAL = "minimal"
+    AFFECTED = "affected"
+    CANDIDATE = "candidate"
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """A shell command that answers for a gate."""
+
+    name: str
+    gate: str
+    command: str
+    source: str
+    """The file that declares it."""
+    cwd: str = "."
+    """Relative to the repository's root."""
+    reports: tuple[str, ...] = ()
+    """Files, or globs, below `cwd` that the command must write."""
+    timeout: float = DEFAULT_TIMEOUT
+    env: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Omitted:
+    """A check that will not run."""
+
+    name: str
+    gate: str
+    reason: str
+    fix: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    checks: tuple[Check, ...] = ()
+    skipped: tuple[Omitted, ...] = ()
+    """Checks that this change does not need."""
+    blocked: tuple[Omitted, ...] = ()
+    """Checks that this change needs and that cannot run. Their gates are unverified."""
+    level: Level = Level.AFFECTED
+    sources: tuple[str, ...] = ()
+    """The files of rules that were applied."""
+
+    def checks_for(self, gate: str) -> list[Check]:
+        return [check for check in self.checks if check.gate == gate]

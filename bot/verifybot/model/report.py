@@ -1,0 +1,135 @@
+"""Gate results, the report, and the two functions that turn findings into a verdict."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from verifybot.model.change import Change
+from verifybot.model.findings import Evidence, Finding, Severity, Unread, Waiver
+from verifybot.model.plan import Plan
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    WARN = "warn"
+    BLOCK = "block"
+    SKIP = "skip"
+    ERROR = "error"
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    INCOMPLETE = "incomplete"
+
+    @property
+    def exit_code(self) -> int:
+        return {Verdict.PASSED: 0, Verdict.FAILED: 1, Verdict.INCOMPLETE: 3}[self]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a gate found. Its status is not the gate's to choose: `judge` derives it."""
+
+    summary: str
+    findings: Sequence[Finding] = ()
+    evidence: Sequence[Evidence] = ()
+    unread: Sequence[Unread] = ()
+    skipped: bool = False
+    """The gate did not apply; the summary says why."""
+    not_run: Sequence[str] = ()
+    """Optional parts that were left out. They are shown, and are no warning."""
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """More fields for this gate's object in the JSON report."""
+
+
+@dataclass(frozen=True, slots=True)
+class GateResult:
+    name: str
+    blocking: bool
+    status: Status
+    summary: str
+    findings: tuple[Finding, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    not_run: tuple[str, ...] = ()
+    data: Mapping[str, Any] = field(default_factory=dict)
+    duration_ms: int = 0
+
+
+def judge(name: str, outcome: Outcome, *, blocking: bool, waivers: Mapping[str, Waiver]) -> GateResult:
+    """Applies waivers to a gate's findings, puts the worst first, and derives the status."""
+    findings = [
+        replace(finding, waiver=waivers.get(finding.fingerprint))
+        if waivers and not finding.unverified
+        else finding
+        for finding in _told_apart(outcome.findings)
+    ]
+    findings.sort(key=_urgency)
+    standing = [finding for finding in findings if finding.waiver is None]
+    if blocking and any(finding.blocks for finding in standing):
+        status = Status.BLOCK
+    elif any(finding.unverified for finding in standing):
+        status = Status.ERROR
+    elif any(finding.severity is not Severity.SUGGESTION for finding in standing):
+        status = Status.WARN
+    else:
+        status = Status.SKIP if outcome.skipped else Status.PASS
+    waived = len(findings) - len(standing)
+    return GateResult(
+        name,
+        blocking,
+        status,
+        f"{outcome.summary} ({waived} waived)" if waived else outcome.summary,
+        tuple(findings),
+        tuple(outcome.evidence),
+        tuple(outcome.unread),
+        tuple(outcome.not_run),
+        outcome.data,
+    )
+
+
+def _told_apart(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Gives repeats their own fingerprints, so that waiving one does not waive a later copy."""
+    seen: Counter[tuple[str, str | None, str]] = Counter()
+    for finding in findings:
+        key = finding.key or finding.message
+        seen[finding.rule, finding.path, key] += 1
+        count = seen[finding.rule, finding.path, key]
+        yield finding if count == 1 else replace(finding, key=f"{key}\0{count}")
+
+
+def _urgency(finding: Finding) -> tuple[bool, int, bool]:
+    return finding.waiver is not None, list(Severity).index(finding.severity), not finding.unverified
+
+
+def verdict_of(gates: Iterable[GateResult]) -> Verdict:
+    statuses = {gate.status for gate in gates if gate.blocking}
+    if Status.BLOCK in statuses:
+        return Verdict.FAILED
+    return Verdict.INCOMPLETE if Status.ERROR in statuses else Verdict.PASSED
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """Every output is a rendering of this."""
+
+    change: Change
+    plan: Plan
+    gates: tuple[GateResult, ...]
+    partial: bool
+    """Only some of the checks were asked for, so this is never the verdict on the whole change."""
+    notes: tuple[str, ...]
+    """Facts about the run that belong to no gate."""
+    total_duration_ms: int
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.gates)
+
+    @property
+    def checks(self) -> tuple[Evidence, ...]:
+        """Every command of the run, once each."""
+        return tuple(dict.fromkeys(evidence for gate in self.gates for evidence in gate.evidence))

@@ -1,0 +1,1 @@
+"""The rules that judge a change, and the plan that follows from them."""

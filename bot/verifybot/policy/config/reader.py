@@ -1,0 +1,93 @@
+"""Reads a config file into `Config`, or says everything that is wrong with it."""
+
+import dataclasses
+import re
+import types
+import typing
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from verifybot.model.errors import ConfigError
+from verifybot.model.text import did_you_mean
+from verifybot.model.yaml import Document, KeyPath, load_yaml
+from verifybot.policy.config.schema import Config
+
+_FIXES = {
+    "dataclass_type": "this must be a mapping of `key: value` lines, indented below it",
+    "string_type": "this must be text. Put it in quotes",
+    "tuple_type": "this must be a list",
+    "missing": "this key is missing",
+}
+
+
+@cache
+def config_adapter() -> TypeAdapter[Config]:
+    return TypeAdapter(Config)
+
+
+def read_config(data: bytes, name: str) -> Config:
+    document = load_yaml(data, name)
+    faults: list[str] = []
+    value = _tidy(document.value, Config, (), document, faults)
+    try:
+        config = config_adapter().validate_python(value)
+    except ValidationError as error:
+        faults += [document.fault(fault["loc"], _explain(fault)) for fault in error.errors()]
+    if faults:
+        raise ConfigError("\n".join(faults))
+    return config
+
+
+def _explain(fault: ErrorDetails) -> str:
+    message = _FIXES.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
+    return f"{message.replace('Input should', 'this must').replace(chr(39), '`')}."
+
+
+def _tidy(value: Any, kind: Any, path: KeyPath, document: Document, faults: list[str]) -> Any:
+    """Reads what the writer plainly meant (letter case, one item for a list), and reports unknown keys."""
+    if isinstance(kind, types.UnionType) or typing.get_origin(kind) is typing.Union:
+        kind = typing.get_args(kind)[0]
+    if dataclasses.is_dataclass(kind):
+        return _tidy_section({} if value is None else value, kind, path, document, faults)
+    if typing.get_origin(kind) is tuple:
+        items = value if isinstance(value, list) else [value]
+        inner = typing.get_args(kind)[0]
+        return [_tidy(item, inner, (*path, index), document, faults) for index, item in enumerate(items)]
+    if typing.get_origin(kind) is typing.Literal:
+        return "off" if value is False else _word(value) if isinstance(value, str) else value
+    if kind is str and isinstance(value, bool | int | float):
+        return str(value).lower()
+    return str(value).lower() if kind in (int, float) and isinstance(value, bool) else value
+
+
+def _tidy_section(value: Any, kind: Any, path: KeyPath, document: Document, faults: list[str]) -> Any:
+    if not isinstance(value, dict):
+        return value
+    known = typing.get_type_hints(kind)
+    tidy: dict[str, Any] = {}
+    for written, item in value.items():
+        key = _word(written)
+        if key not in known:
+            hint = did_you_mean(key, known) or f" The keys here are: {', '.join(known)}."
+            faults.append(document.fault((*path, written), f"unknown key.{hint}"))
+        elif key in tidy:
+            faults.append(document.fault((*path, written), f"`{key}` is set twice. Keep one of the two."))
+        elif item is not None:  # a key whose value is commented out is a key that is not set
+            if key != written:
+                _also_known_as(document, (*path, written), (*path, key))
+            tidy[key] = _tidy(item, known[key], (*path, key), document, faults)
+    return tidy
+
+
+def _word(text: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[- ]", "_", text.strip()).lower()
+
+
+def _also_known_as(document: Document, written: KeyPath, meant: KeyPath) -> None:
+    size = len(written)
+    document.lines |= {
+        (*meant, *at[size:]): line for at, line in document.lines.items() if at[:size] == written
+    }

@@ -1,0 +1,52 @@
+"""The whole config."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from verifybot.policy.config.app import AppKeys
+from verifybot.policy.config.commands import CoverageSection, DelegableSection, TestSection
+from verifybot.policy.config.ownership import PolicySection
+from verifybot.policy.config.review import ReviewSection
+from verifybot.policy.config.section import Checked, GateSection, Section, Text
+from verifybot.policy.config.security import SecuritySection
+
+CONFIG_PATHS = (".github/verifybot.yml", ".github/verifybot.yaml")
+
+
+def _a_fingerprint(text: str) -> None:
+    if not re.fullmatch(r"[0-9a-fA-F]{16}", text):
+        raise ValueError("a fingerprint is the 16 hexadecimal digits shown beside a finding")
+
+
+@dataclass(frozen=True)
+class WaiverEntry(Section):
+    fingerprint: Annotated[str, Checked(_a_fingerprint)]
+    """The finding's fingerprint, as the report shows it."""
+    reason: Text
+    """Why the finding is accepted. It is shown in every report that meets the finding."""
+
+
+@dataclass(frozen=True)
+class Gates(Section):
+    test: TestSection = field(default_factory=TestSection)
+    lint_type: DelegableSection = field(default_factory=DelegableSection)
+    security: SecuritySection = field(default_factory=SecuritySection)
+    policy: PolicySection = field(default_factory=PolicySection)
+    review: ReviewSection = field(default_factory=ReviewSection)
+    coverage: CoverageSection = field(default_factory=CoverageSection)
+
+    def section(self, gate: str) -> GateSection:
+        section: GateSection = getattr(self, gate)
+        return section
+
+
+@dataclass(frozen=True)
+class Config(AppKeys):
+    setup: tuple[Text, ...] | None = None
+    """Commands that prepare a fresh checkout, in place of what is detected. `[]` runs none."""
+    gates: Gates = field(default_factory=Gates)
+    waivers: tuple[WaiverEntry, ...] = ()
+    """Findings that are accepted. They stay visible, and do not count."""
+    obey_new_markers: bool = False
+    """Obey an inline "ignore" marker even in the change that adds it."""

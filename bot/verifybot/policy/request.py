@@ -1,0 +1,34 @@
+"""What a caller asks the engine for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from verifybot.git.changes import Refs
+from verifybot.model.findings import Waiver
+from verifybot.model.plan import Level
+from verifybot.model.report import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigFile:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    refs: Refs = field(default_factory=Refs)
+    gates: tuple[str, ...] = ()
+    """Only these gates; the report is then partial. Empty means all that are not turned off."""
+    level: Level = Level.AFFECTED
+    config: ConfigFile | None = None
+    """Applied in place of the base's config."""
+    reuse: bool = True
+    accepted_by: str | None = None
+    """Who accepted the head's own config and detection. None leaves the base's rules in force."""
+    accept_hint: str = "`--accept-rules`"
+    """How this caller's users accept a change of rules."""
+    waivers: tuple[Waiver, ...] = ()
+    """On top of those in the config."""
+    given: Mapping[str, Outcome] = field(default_factory=dict)
+    """Gates that the caller answers for, such as from other CI's check runs. They are not run."""

@@ -1,0 +1,1 @@
+"""Readers of what tools print and write: test results, diagnostics and coverage."""

@@ -1,0 +1,1 @@
+"""Runs: "this command on this tree", worked out once however many gates ask."""

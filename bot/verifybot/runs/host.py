@@ -1,0 +1,33 @@
+"""What the program around the engine lends it."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from verifybot.execution.executor import Executor
+from verifybot.store.base import Store
+
+
+class Progress(NamedTuple):
+    gate: str
+    state: Literal["started", "running", "finished"]
+    text: str = ""
+    """For `running`, what the gate is doing; for `finished`, its status."""
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    store: Store
+    executor: Executor = field(default_factory=Executor)
+    work_dir: Path | None = None
+    """Where each verification makes, and then removes, its own folder. None is the system's temporary one."""
+    cache_dir: Path | None = None
+    """Where tools keep their caches between verifications of a working tree."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """Values that must appear in no output."""
+    progress: Callable[[Progress], None] = lambda event: None
+    """Called from several threads."""
+    cancel: threading.Event = field(default_factory=threading.Event)
+    """Setting it ends all commands, and the engine raises `Cancelled`."""

@@ -1,0 +1,1 @@
+"""What is remembered between runs: one small, versioned interface, and its form as files."""

@@ -1,0 +1,78 @@
+# Set-up shared by the scripts in this folder. Every message goes to stderr.
+# shellcheck shell=bash
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+VENV=$ROOT/.venv
+
+say() { printf 'verifybot set-up: %s\n' "$*" >&2; }
+die() { say "$*"; exit 2; }
+
+# system_install APT DNF BREW: installs a package under the name that this machine's manager knows.
+system_install() {
+    local as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    if command -v apt-get >/dev/null; then
+        say "installing $1 with apt-get"
+        "${as_root[@]}" apt-get update -qq >&2 || true
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq -o DPkg::Lock::Timeout=300 --no-install-recommends "$1" >&2
+    elif command -v dnf >/dev/null; then
+        say "installing $2 with dnf"
+        "${as_root[@]}" dnf install -y -q "$2" >&2
+    elif command -v brew >/dev/null && [ "$3" != - ]; then
+        say "installing $3 with Homebrew"
+        brew install "$3" >&2
+    else
+        return 1
+    fi
+}
+
+# need PROGRAM APT DNF BREW: makes sure that PROGRAM is on the PATH.
+need() {
+    command -v "$1" >/dev/null && return
+    system_install "$2" "$3" "$4" || true
+    command -v "$1" >/dev/null || die "$1 is missing and could not be installed. Install it, then try again."
+}
+
+need_redis() { need redis-server redis-server redis redis; }
+
+find_python() {
+    local name
+    for name in "${PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11; do
+        if "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            echo "$name"
+            return
+        fi
+    done
+    die "Python 3.11 or newer is needed. Install it, or set PYTHON to its path."
+}
+
+# need_python LOCK: installs the project and the packages that LOCK pins into .venv, unless that is done.
+need_python() {
+    local stamp=$VENV/$1.stamp wanted python
+    wanted="$ROOT $(cat "$ROOT/pyproject.toml" "$ROOT/$1" | cksum)"
+    [ -x "$VENV/bin/python" ] && [ -f "$stamp" ] && [ "$(<"$stamp")" = "$wanted" ] && return
+    if ! "$VENV/bin/python" -P -m pip --version >/dev/null 2>&1; then
+        python=$(find_python) || exit 2
+        # Debian ships the venv module's installer as a package of its own.
+        "$python" -P -c 'import ensurepip' 2>/dev/null || system_install python3-venv python3-pip - || true
+        say "creating .venv"
+        "$python" -P -m venv --clear "$VENV" >&2 || die "could not create $VENV"
+    fi
+    say "installing the packages in $1"
+    "$VENV/bin/python" -P -m pip install -q --disable-pip-version-check --no-deps \
+        -r "$ROOT/$1" -e "$ROOT" >&2 || die "pip could not install the packages in $1"
+    echo "$wanted" >"$stamp"
+}
+
+# need_npm DIR: installs the packages that DIR/package-lock.json pins, unless that is done.
+need_npm() {
+    local stamp=$1/node_modules/.stamp wanted
+    wanted=$(cksum <"$1/package-lock.json")
+    [ -f "$stamp" ] && [ "$(<"$stamp")" = "$wanted" ] && return
+    need node nodejs nodejs node
+    need npm npm npm node
+    say "installing the npm packages in ${1#"$ROOT"/}"
+    (cd "$1" && npm ci --no-audit --no-fund --loglevel=error >&2) || die "npm could not install in $1"
+    echo "$wanted" >"$stamp"
+}

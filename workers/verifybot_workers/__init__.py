@@ -1,0 +1,1 @@
+"""The jobs that the GitHub App runs, and what they keep in Redis."""
