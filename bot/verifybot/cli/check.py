@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 
 from verifybot.cli.arguments import add_change, local_host, request_from
+from verifybot.cli.progress import show_progress
 from verifybot.engine import verify
 from verifybot.git.repo import Repo
 from verifybot.render import FORMATS, render
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     request = replace(request_from(args), reuse=not args.no_reuse)
     repo = Repo.discover(args.folder)
-    report = verify(repo, request, local_host(repo))
+    with show_progress() as progress:
+        report = verify(repo, request, replace(local_host(repo), progress=progress))
     sys.stdout.write(render(report, args.format))
     return report.verdict.exit_code

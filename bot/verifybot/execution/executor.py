@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from verifybot.execution.process import Completed, run_process
 from verifybot.execution.workspace import Workspace
@@ -38,6 +39,9 @@ class Executor:
     isolated = False
     """Whether one workspace's commands are kept from everything outside that workspace."""
 
+    secrets: tuple[str, ...] = ()
+    """Values that commands are given, and that must appear in no output."""
+
     def __init__(self, env: Mapping[str, str] | None = None) -> None:
         """`env` is all that commands inherit. By default it is this process's environment."""
         inherited = os.environ if env is None else env
@@ -52,6 +56,18 @@ class Executor:
     def which(self, program: str, first: Sequence[str] = ()) -> str | None:
         """Where commands would find `program`, looking in the folders `first` before the PATH."""
         return shutil.which(program, path=os.pathsep.join([*first, self.env.get("PATH", os.defpath)]))
+
+    def visible(self, workspace: Workspace) -> tuple[Path, Path]:
+        """The workspace's root and scratch folder, as its commands see them."""
+        return workspace.root, workspace.scratch
+
+    def refuse(self, workspace: Workspace) -> str:
+        """Why nothing can run in this checkout, and the way out; empty if commands can run."""
+        return ""
+
+    def diagnose(self, workspace: Workspace, completed: Completed) -> str:
+        """Why this executor, and not the code, made a command fail, and the way out; empty if it did not."""
+        return ""
 
     def shell(self, command: Command) -> list[str]:
         """A failure anywhere in the script fails it: `pytest | tee log` must not hide pytest's exit code."""

@@ -124,6 +124,8 @@ class Report:
     notes: tuple[str, ...]
     """Facts about the run that belong to no gate."""
     total_duration_ms: int
+    options: tuple[str, ...] = ()
+    """The flags, besides base and head, with which `verifybot check` asks for the same."""
 
     @property
     def verdict(self) -> Verdict:

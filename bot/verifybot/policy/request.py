@@ -30,5 +30,7 @@ class Request:
     """How this caller's users accept a change of rules."""
     waivers: tuple[Waiver, ...] = ()
     """On top of those in the config."""
+    hold_code: str = ""
+    """Why no command of the repository may run yet. The gates that need one are then unverified."""
     given: Mapping[str, Outcome] = field(default_factory=dict)
     """Gates that the caller answers for, such as from other CI's check runs. They are not run."""

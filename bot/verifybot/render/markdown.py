@@ -1,0 +1,139 @@
+"""The pull request comment and the check runs' summaries."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from verifybot.model.findings import Finding
+from verifybot.model.report import GateResult, Report, Status, Verdict
+from verifybot.model.text import last_lines, plural, shorten
+from verifybot.render import words
+from verifybot.render.escape import code, escape, fence, prose
+
+_VERDICT_MARKS = {Verdict.PASSED: "✅", Verdict.FAILED: "❌", Verdict.INCOMPLETE: "❓"}
+_MARKS = {Status.PASS: "✅", Status.WARN: "⚠️", Status.BLOCK: "❌", Status.SKIP: "➖", Status.ERROR: "❓"}
+_IN_VIEW = 5
+"""How many findings stand outside the folds, so that the comment fits on one screen."""
+
+Found = tuple[GateResult, Finding]
+
+
+def render(
+    report: Report,
+    *,
+    gates: Sequence[GateResult | str] | None = None,
+    limit: int = 65_000,
+    blob_url: str | None = None,
+    footer: str = "",
+) -> str:
+    """`limit` is in UTF-8 bytes. Details go first when it is too long; the counts always cover everything."""
+    names = None if gates is None else {gate if isinstance(gate, str) else gate.name for gate in gates}
+    chosen = [gate for gate in report.gates if names is None or gate.name in names]
+    for most, details in ((200, 20), (100, 5), (50, 2), (20, 0), (5, 0), (1, 0), (0, 0)):
+        text = _Page(report, chosen, blob_url, most, details).text(footer)
+        if len(text.encode()) <= limit:
+            return text
+    return text.encode()[:limit].decode(errors="ignore")
+
+
+def explain(finding: Finding, gate_name: str) -> str:
+    """One finding in full."""
+    place = f" at {code(finding.location)}" if finding.path else ""
+    parts = [f"{code(finding.fingerprint)} is {code(finding.rule)}{place}, from the {code(gate_name)} gate."]
+    parts += [prose(shorten(finding.message, 2000)), f"**Fix:** {prose(shorten(finding.fix, 2000))}"]
+    if finding.waiver:
+        parts.append(f"**Waived** by {prose(finding.waiver.by)}: {escape(finding.waiver.reason)}")
+    if finding.detail:
+        parts.append(fence(last_lines(finding.detail, 100, 10_000)))
+    return "\n\n".join(parts)
+
+
+@dataclass(frozen=True)
+class _Page:
+    report: Report
+    gates: Sequence[GateResult]
+    blob_url: str | None
+    most: int
+    """The most items in each list."""
+    details: int
+    """The most findings and commands whose output is shown."""
+
+    def text(self, footer: str) -> str:
+        decisive, advisory = words.decisive(self.gates), words.advisory(self.gates)
+        warnings = [(g, f) for g, f in advisory if words.label(f, g) in ("warning", "serious")]
+        in_view = (decisive or warnings)[: min(_IN_VIEW, self.most)]
+        others = [found for found in (*decisive, *advisory) if found not in in_view]
+        parts = [
+            *self._opening(),
+            self._findings(in_view),
+            self._table(),
+            *(f"> {prose(shorten(note, 600))}" for note in self.report.notes),
+            _fold(plural(len(others), "more finding" if in_view else "finding"), self._findings(others)),
+            _fold("Evidence", self._evidence([*decisive, *advisory])),
+            f"Reproduce it locally: {code(words.reproduce(self.report))}",
+            footer,
+        ]
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def _opening(self) -> list[str]:
+        if (
+            self.gates
+            and not any(gate.blocking for gate in self.gates)
+            and len(self.gates) < len(self.report.gates)
+        ):
+            return ["### Advice", "These gates do not decide whether the change may be merged."]
+        mark = _VERDICT_MARKS[self.report.verdict]
+        return [f"### {mark} {escape(words.headline(self.report))}", escape(words.next_step(self.report))]
+
+    def _table(self) -> str:
+        rows = [
+            f"| `{gate.name}`{'' if gate.blocking else ' (signal)'} "
+            f"| {_MARKS[gate.status]} {words.STATUS_WORDS[gate.status]} "
+            f"| {prose(shorten(gate.summary, 200), in_table=True)} |"
+            for gate in self.gates
+        ]
+        return "\n".join(["| Gate | Result | Summary |", "|---|---|---|", *rows]) if rows else ""
+
+    def _findings(self, found: Sequence[Found]) -> str:
+        return self._list([self._finding(*item) for item in found[: self.most]], len(found))
+
+    def _finding(self, gate: GateResult, finding: Finding) -> str:
+        place = code(shorten(finding.location, 300)) if finding.path else ""
+        if finding.path and self.blob_url and "]" not in place:
+            anchor = f"#L{finding.line}" if finding.line else ""
+            place = f"[{place}]({self.blob_url.rstrip('/')}/{quote(os.fsencode(finding.path))}{anchor})"
+        lead = " ".join(filter(None, [f"**{words.label(finding, gate).capitalize()}**", place]))
+        if finding.waiver:
+            after = f"Waived by {prose(finding.waiver.by)}: {escape(shorten(finding.waiver.reason, 400))}"
+        else:
+            after = f"Fix: {prose(shorten(finding.fix, 400))}"
+        ids = code(finding.rule) + ("" if finding.unverified else f" `{finding.fingerprint}`")
+        return f"{lead}: {prose(shorten(finding.message, 400))}<br>{after} <sub>{ids}</sub>"
+
+    def _evidence(self, found: Sequence[Found]) -> str:
+        commands = list(dict.fromkeys(evidence for gate in self.gates for evidence in gate.evidence))
+        unread = [f"{code(shorten(u.path, 300))}: {prose(u.reason)}" for g in self.gates for u in g.unread]
+        not_run = [prose(part) for gate in self.gates for part in gate.not_run]
+        ran = [f"{code(shorten(e.command, 300))} ({words.outcome_of(e)})" for e in commands]
+        parts = [f"{escape(words.scope(self.report))}."]
+        for title, items in (("Commands", ran), ("Not read", unread), ("Not run", not_run)):
+            if items:
+                parts += [f"**{title}**", self._list(items[: self.most], len(items))]
+        outputs = [(f.location or f.rule, f.detail) for _, f in found if f.detail]
+        for title, output in outputs[: self.details]:
+            parts += [code(shorten(title, 300)), fence(last_lines(output, 30, 2500))]
+        if len(outputs) > self.details:
+            parts.append(
+                f"The output of {plural(len(outputs) - self.details, 'finding')} is left out for size."
+            )
+        return "\n\n".join(parts)
+
+    @staticmethod
+    def _list(items: Sequence[str], total: int) -> str:
+        rest = [f"{total - len(items):,} more left out for size; the command below lists all."]
+        return "\n".join(f"- {item}" for item in [*items, *(rest if total > len(items) else [])])
+
+
+def _fold(title: str, body: str) -> str:
+    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>" if body else ""

@@ -1,0 +1,95 @@
+"""The sentences that the terminal, the comment and the check runs share. They are plain text."""
+
+import shlex
+from collections.abc import Iterable
+
+from verifybot.model.findings import Evidence, Finding, Severity
+from verifybot.model.report import GateResult, Report, Status, Verdict
+from verifybot.model.text import duration, plural, some
+
+STATUS_WORDS = {
+    Status.PASS: "passed",
+    Status.WARN: "warning",
+    Status.BLOCK: "blocked",
+    Status.SKIP: "skipped",
+    Status.ERROR: "unverified",
+}
+
+
+def headline(report: Report) -> str:
+    def named(status: Status, blocking: bool = True) -> str:
+        return some((g.name for g in report.gates if g.status is status and g.blocking == blocking), 8)
+
+    if report.verdict is Verdict.FAILED:
+        rest = f"; {named(Status.ERROR)} could not be verified" if named(Status.ERROR) else ""
+        return f"Failed: blocked by {named(Status.BLOCK)}{rest}"
+    if report.verdict is Verdict.INCOMPLETE:
+        return f"Incomplete: {named(Status.ERROR)} could not be verified"
+    if not report.change.files and all(gate.status is Status.SKIP for gate in report.gates):
+        return "Passed: there was nothing to verify"
+    warnings = sum(gate.status is Status.WARN for gate in report.gates)
+    text = "Passed in part: only some checks were asked for" if report.partial else "Passed"
+    if warnings:
+        text += f", with warnings from {plural(warnings, 'gate')}"
+    tests = next((gate for gate in report.gates if gate.name == "test"), None)
+    if tests.status is Status.SKIP if tests else not report.partial:
+        text += ", but no tests ran"
+    return text
+
+
+def next_step(report: Report) -> str:
+    standing = [finding for gate in report.gates if gate.blocking for finding in gate.findings]
+    if report.verdict is Verdict.FAILED:
+        count = sum(finding.blocks for finding in standing)
+        return f"Fix the {'blocking finding' if count == 1 else f'{count:,} blocking findings'}, then verify again."
+    if report.verdict is Verdict.INCOMPLETE:
+        return "This is not a pass. Make what is unverified verifiable, then verify again."
+    if report.partial:
+        return "Run the whole verification before you call the work done."
+    return "Nothing blocks the merge." if report.change.files else ""
+
+
+def scope(report: Report) -> str:
+    change = report.change
+    head = "the working tree" if change.dirty else change.head[:10]
+    commits = plural(sum(not commit.uncommitted for commit in change.commits), "commit")
+    return (
+        f"{plural(len(change.files), 'file')} and {commits} in {head}, against {change.base_name} "
+        f"at {change.merge_base[:10]}; took {duration(report.total_duration_ms)}"
+    )
+
+
+def reproduce(report: Report) -> str:
+    """The command that gives the same result in a clone that has the commits."""
+    change = report.change
+    words = ["verifybot", "check", "--base", change.base[:12]]
+    if not change.dirty:
+        words += ["--head", change.head[:12]]
+    return shlex.join([*words, *report.options])
+
+
+def label(finding: Finding, gate: GateResult) -> str:
+    if finding.waiver:
+        return "waived"
+    if finding.unverified:
+        return "unverified"
+    if finding.severity is Severity.BLOCKING:
+        return "blocking" if gate.blocking else "serious"
+    return "warning" if finding.severity is Severity.IMPORTANT else "suggestion"
+
+
+def decisive(gates: Iterable[GateResult]) -> list[tuple[GateResult, Finding]]:
+    """The findings that keep the verdict from passing."""
+    return [(g, f) for g in gates if g.blocking for f in g.findings if f.blocks or f.unverified]
+
+
+def advisory(gates: Iterable[GateResult]) -> list[tuple[GateResult, Finding]]:
+    """All other findings: warnings first, then suggestions, then those that are waived."""
+    rest = [(g, f) for g in gates for f in g.findings if not (g.blocking and (f.blocks or f.unverified))]
+    return sorted(rest, key=lambda pair: (bool(pair[1].waiver), list(Severity).index(pair[1].severity)))
+
+
+def outcome_of(evidence: Evidence) -> str:
+    ended = "did not finish" if evidence.exit_code is None else f"exit {evidence.exit_code}"
+    role = "" if evidence.role == "head" else f"{evidence.role}, "
+    return f"{role}{ended}, {duration(evidence.duration_ms)}{', reused' if evidence.reused else ''}"
