@@ -1,22 +1,83 @@
 """Masks secrets in text that is about to be shown or stored."""
 
-from collections.abc import Iterable
+import re
+import threading
+from collections.abc import Iterable, Iterator
 
 MASK = "[redacted]"
+
+_SHORTEST_SHAPE = 12
 
 
 class Redactor:
     """One for each verification, shared by its gates' threads."""
 
     def __init__(self, values: Iterable[str] = ()) -> None:
-        self._values: set[str] = set()
-        self.add(values)
+        self._lock = threading.Lock()
+        self._values = set(filter(None, values))
+        self._forms: list[bytes] | None = None
 
     def add(self, values: Iterable[str]) -> None:
         """Values to mask wherever they appear, whatever their shape."""
-        self._values = self._values | set(filter(None, values))
+        with self._lock:
+            self._values.update(filter(None, values))
+            self._forms = None
 
     def redact(self, text: str) -> str:
-        for value in sorted(self._values, key=len, reverse=True):
-            text = text.replace(value, MASK)
-        return text
+        """Masks the added values and all that has a secret's shape. JSON and XML stay well formed."""
+        data = _encode(text)
+        spans = [*self._value_spans(data), *_shape_spans(data)]
+        if not spans:
+            return text
+        pieces, at = [], 0
+        for start, end in sorted(spans):
+            if start >= at:
+                pieces += [data[at:start], MASK.encode()]
+            at = max(at, end)
+        masked = b"".join([*pieces, data[at:]]).decode("utf-8", "surrogatepass")
+        return re.sub(r"(?<=\[redacted\])(?=\]>)", " ", masked)  # `]]>` means something in XML
+
+    def _value_spans(self, data: bytes) -> Iterator[tuple[int, int]]:
+        with self._lock:
+            if self._forms is None:
+                self._forms = list({_encode(form) for value in self._values for form in _forms(value)})
+            forms = self._forms
+        for form in forms:
+            at = data.find(form)
+            while at >= 0:
+                yield at, at + len(form)
+                at = data.find(form, at + len(form))
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _forms(value: str) -> Iterator[str]:
+    """The ways in which a log may spell a value. One of several lines is also masked line by line."""
+    import base64
+    import json
+    from urllib.parse import quote
+
+    for part in {value, *(line.strip() for line in value.splitlines() if len(line.strip()) >= 20)}:
+        in_xml = part.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        yield from (part, in_xml, in_xml.replace('"', "&quot;"), quote(_encode(part), safe=""))
+        yield from (json.dumps(part, ensure_ascii=escaped)[1:-1] for escaped in (True, False))
+    if len(value) >= 8:
+        yield base64.b64encode(_encode(value)).decode().rstrip("=")
+
+
+def _shape_spans(data: bytes) -> Iterator[tuple[int, int]]:
+    if len(data) < _SHORTEST_SHAPE:
+        return
+    from verifybot.secrets.scan import find_secrets  # compiles patterns, which not every command needs
+
+    for secret in find_secrets(data):
+        if secret.rule != "private-key":
+            yield secret.start, secret.end
+            continue
+        at = secret.start
+        for line in secret.value.split(b"\n"):  # what stands between the lines may be JSON's or XML's
+            start = data.index(line, at)
+            at = start + len(line)
+            yield start, at

@@ -1,0 +1,74 @@
+"""Does the branch add a secret or a sensitive file?"""
+
+from collections.abc import Iterator, Sequence
+
+from verifybot.gates.context import Context
+from verifybot.gates.security.leaks import find_leaks
+from verifybot.gates.security.reading import MAX_FILE, MIB, Reader
+from verifybot.gates.security.wording import to_finding
+from verifybot.git.history import Version, versions
+from verifybot.model.change import SUBMODULE_MODE
+from verifybot.model.errors import CannotVerify
+from verifybot.model.findings import Finding, Severity, Unread, unverified
+from verifybot.model.paths import PathScope
+from verifybot.model.report import Outcome
+from verifybot.model.text import plural
+
+MAX_COMMITS = 20_000
+
+
+def run(context: Context) -> Outcome:
+    return _scan(context)
+
+
+def _scan(context: Context) -> Outcome:
+    commits = context.change.commits
+    if not commits:
+        return Outcome("No commits to scan", skipped=True)
+    if len(commits) > MAX_COMMITS:
+        raise CannotVerify(
+            f"The change has {len(commits):,} commits, and the limit is {MAX_COMMITS:,}. "
+            "Check that the base is the right branch, or split the change."
+        )
+    ignored = PathScope(context.config.gates.security.ignore_paths)
+    history = versions(context.repo, commits)
+    wanted = [v for v in history if v.mode != SUBMODULE_MODE and v.file.path not in ignored]
+    reader = Reader(context)
+    reader.read(version.file for version in wanted)
+    too_large = sorted({file.path for file in reader.too_large})
+    unread = list(dict.fromkeys(_unread(history, reader, ignored)))
+    findings = [
+        to_finding(leak, obey_new_markers=context.config.obey_new_markers)
+        for leak in find_leaks(context, reader, wanted, ignored)
+    ]
+    files = len({version.file.path for version in wanted}) - len(too_large)
+    summary = f"{_tally(findings)} in {plural(files, 'file')} of {plural(len(commits), 'commit')}"
+    return Outcome(summary, [*findings, *map(_too_large, too_large)], unread=unread)
+
+
+def _tally(findings: Sequence[Finding]) -> str:
+    sure = sum(finding.severity is Severity.BLOCKING for finding in findings)
+    counts = ((sure, "secret"), (len(findings) - sure, "possible secret"))
+    return " and ".join(plural(count, noun) for count, noun in counts if count) or "No secrets"
+
+
+def _unread(history: Sequence[Version], reader: Reader, ignored: PathScope) -> Iterator[Unread]:
+    for version in history:
+        file = version.file
+        if file.path in ignored:
+            yield Unread(file.path, "It matches `gates.security.ignore_paths`.")
+        elif version.mode == SUBMODULE_MODE:
+            yield Unread(file.path, "It is a submodule, whose content is in another repository.")
+        elif file in reader.too_large:
+            yield Unread(file.path, f"It is larger than {MAX_FILE // MIB} MiB.")
+        elif file in reader.opaque:
+            yield Unread(file.path, reader.opaque[file])
+
+
+def _too_large(path: str) -> Finding:
+    return unverified(
+        "secret/too-large",
+        f"This file is larger than {MAX_FILE // MIB} MiB, so it was not scanned.",
+        "Move it to Git LFS, or list it in `gates.security.ignore_paths` on the base branch.",
+        path=path,
+    )

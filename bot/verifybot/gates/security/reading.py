@@ -1,0 +1,132 @@
+"""Reads stored files in any encoding, and keeps the secrets that each holds."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from verifybot.gates.context import Context
+from verifybot.gates.security import places
+from verifybot.gates.security.markers import Marker, marker_at
+from verifybot.gates.security.sensitive import sensitive_file
+from verifybot.git.history import Stored, blob_sizes
+from verifybot.git.tree import read_blobs
+from verifybot.model.errors import Cancelled, CannotVerify
+from verifybot.model.text import decode
+from verifybot.secrets.scan import find_secrets
+from verifybot.secrets.types import Secret
+from verifybot.secrets.values import is_random
+
+MIB = 1 << 20
+MAX_FILE = 100 * MIB
+MAX_TOTAL = 4096 * MIB
+
+_CONTROLS = bytes([*range(1, 8), *range(14, 27), *range(28, 32)])
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+
+
+class Sighting(NamedTuple):
+    secret: Secret
+    line: int | None
+    marker: Marker | None = None
+
+    @property
+    def weight(self) -> tuple[bool, bool]:
+        return not self.secret.doubt, self.marker is None
+
+
+Sightings = dict[bytes, Sighting]
+"""By value. Where a file repeats one, its weightiest place counts."""
+
+
+class Reader:
+    """Scans each file once, however many commits hold it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._budget = MAX_TOTAL
+        self.sightings: dict[Stored, Sightings] = {}
+        self.opaque: dict[Stored, str] = {}
+        """Why a file's content could not be read as text."""
+        self.too_large: set[Stored] = set()
+
+    def read(self, files: Iterable[Stored]) -> None:
+        by_blob = defaultdict(list)
+        for file in dict.fromkeys(files):
+            if file not in self.sightings:
+                self.sightings[file] = {}
+                by_blob[file.blob].append(file)
+        for blob, size in blob_sizes(self._context.repo, by_blob).items():
+            if size > MAX_FILE:
+                self.too_large.update(by_blob.pop(blob))
+            else:
+                self._budget -= size
+        if self._budget < 0:
+            raise CannotVerify(
+                f"The commits hold more than {MAX_TOTAL // MIB:,} MiB of changed files, which is the limit. "
+                "Squash them, split the change, or list data folders in `gates.security.ignore_paths`."
+            )
+        for blob, content in read_blobs(self._context.repo, by_blob):
+            if self._context.host.cancel.is_set():
+                raise Cancelled
+            for file in by_blob[blob]:
+                self._scan(file, content)
+
+    def _scan(self, file: Stored, content: bytes) -> None:
+        found = self.sightings[file] = sightings_in(file.path, content)
+        self._context.redactor.add(value.decode(errors="replace") for value in found)
+        if whole := sensitive_file(file.path, content):
+            found[whole.value] = Sighting(whole, None)
+        if reason := _why_opaque(content):
+            self.opaque[file] = reason
+
+
+def sightings_in(path: str, content: bytes) -> Sightings:
+    found: Sightings = {}
+    for text in views(content):
+        line, at = 1, 0
+        for secret in find_secrets(text, in_code=places.is_code(path)):
+            line, at = line + text.count(b"\n", at, secret.start), secret.start
+            if placed := _in_its_place(secret, path):
+                sighting = Sighting(placed, line, marker_at(text, secret.start, secret.end))
+                if secret.value not in found or sighting.weight > found[secret.value].weight:
+                    found[secret.value] = sighting
+    return found
+
+
+def views(content: bytes) -> Iterator[bytes]:
+    """The content in forms where ASCII is ASCII, as it already is in UTF-8 and the legacy encodings."""
+    if content.startswith(_WIDE_MARKS):
+        yield decode(content).encode()
+    yield content
+    # UTF-16 or UTF-32 with no mark, or appended to a UTF-8 file as PowerShell's `>>` does.
+    if b"\0" in content:
+        yield content.replace(b"\0", b"")
+
+
+def _in_its_place(secret: Secret, path: str) -> Secret | None:
+    """A value that only its name gives away counts for less where people make such values up."""
+    if not secret.guessed:
+        return secret
+    drawn = is_random(secret.value.decode(errors="replace"), 12)
+    if places.is_for_tests(path):
+        return secret._replace(doubt=secret.doubt or "it is among tests") if drawn else None
+    if drawn:
+        return secret
+    if places.is_translation(path):
+        return None
+    return secret._replace(doubt="it is in an example") if places.is_illustration(path) else secret
+
+
+def _why_opaque(content: bytes) -> str:
+    if content.startswith(b"version https://git-lfs.github.com/spec/") and len(content) < 1024:
+        return "Its content is in Git LFS."
+    if re.match(
+        rb"PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!\x1a|%PDF-", content
+    ):
+        return "It is compressed, and was not unpacked."
+    sample = next(views(content[:8192])).replace(b"\0", b"")
+    controls = len(sample) - len(sample.translate(None, _CONTROLS))
+    if (controls > 2 and controls * 25 > len(sample)) or (content and not sample):
+        return "It is binary. Only plain strings in it were searched."
+    return ""

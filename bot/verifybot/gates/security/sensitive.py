@@ -1,0 +1,43 @@
+"""Files that are secret as a whole: environment files, key stores and credential files."""
+
+import hashlib
+import re
+
+from verifybot.gates.security.places import is_code, is_for_tests, is_template, is_translation
+from verifybot.secrets.types import Secret
+
+RULE = "sensitive-file"
+
+_ENVIRONMENT = r"(?:^|/)(?:\.env(?:\.(?:[\w-]+\.)?local|[._-](?:prod|production|staging|live|secrets?|bak|backup|old))?|\.?(?:prod|production|secrets?)\.env)$"
+_CREDENTIALS = r"""(?x) (?:^|/) (?:
+    [._]netrc | \.pgpass | \.git-credentials | \.?htpasswd | \.s3cfg | \.dockercfg | \.vault[_-](?:token|pass\w*)
+  | \.?credentials(?:\.(?:json|csv|ini|txt))? | \.cargo/credentials\.toml | client_secret[\w.-]*\.json | \.kube/config
+  | [^/]*\.tfstate(?:\.backup)? | master\.key | credentials/\w+\.key | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? ) $"""
+_KEY_STORE = (
+    r"\.(?:p12|pfx|pkcs12|jks|jceks|bks|keystore|kdbx?|keytab|keychain(?:-db)?)$|(?:^|/)secring\.gpg$"
+)
+# Stores of certificates alone, and Android's debug key, which is the same for everyone.
+_PUBLIC_STORE = r"(?:trust[^/]*|cacerts[^/]*|debug\.keystore)$"
+_KEY_STORE_START = re.compile(
+    rb"""(?xs) (?:\xfe\xed\xfe\xed|\xce\xce\xce\xce)\0\0\0[\x01\x02]  # Java
+      | \x03\xd9\xa2\x9a  # KeePass
+      | \x30(?:\x82..|\x80)\x02\x01\x03\x30.{1,3}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07  # PKCS 12
+      | \x30(?:\x82..|\x81.|.)\x02\x01(?:\x00\x30.\x06|\x00\x02[\x81\x82]|\x01\x04[\x20\x30\x42])  # a key in DER"""
+)
+
+
+def sensitive_file(path: str, content: bytes) -> Secret | None:
+    """A changed key store is a new secret. A changed text file is not: its lines are scanned instead."""
+    name = path.lower()
+    is_store = _KEY_STORE_START.match(content) or (re.search(_KEY_STORE, name) and not is_template(name))
+    if is_store and content and not re.search(_PUBLIC_STORE, name):
+        return Secret(RULE, "a key store", 0, 0, hashlib.sha256(content).digest())
+    if re.search(_ENVIRONMENT, name):
+        what = "an environment file"
+    elif re.search(_CREDENTIALS, name) and not (is_code(name) or is_translation(name)):
+        what = "a credentials file"
+    else:
+        return None
+    if content.startswith((b"#!", b"\0GITCRYPT")) or not re.search(rb"(?m)^[ \t]*[^#\s]", content):
+        return None
+    return Secret(RULE, what, 0, 0, what.encode(), "it is among tests" if is_for_tests(path) else "")

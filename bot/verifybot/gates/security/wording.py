@@ -1,0 +1,54 @@
+"""Turns a leak into a finding: how much it weighs, and what to do about it."""
+
+from verifybot.gates.security.leaks import Leak
+from verifybot.gates.security.sensitive import RULE as SENSITIVE_FILE
+from verifybot.model.findings import Finding, Severity, digest
+
+_WAIVE = "If it is no secret, a maintainer can waive this finding by its fingerprint."
+
+
+def to_finding(leak: Leak, *, obey_new_markers: bool) -> Finding:
+    secret = leak.sighting.secret
+    severity, remark = _weigh(leak, obey_new_markers)
+    who = leak.commit.label if leak.file else f"the message of {leak.commit.label}"
+    message = f"{who[0].upper()}{who[1:]} {'adds' if leak.file else 'holds'} {secret.what}."
+    if leak.removed:
+        message += " It was later removed from this file, but stays in the branch's history."
+    return Finding(
+        f"secret/{secret.rule}",
+        severity,
+        f"{message} {remark}".strip(),
+        _fix(leak, severity),
+        leak.file.path if leak.file else None,
+        leak.sighting.line,
+        key=digest(secret.value.replace(b"\n", b"").hex()),
+    )
+
+
+def _weigh(leak: Leak, obey_new_markers: bool) -> tuple[Severity, str]:
+    marker, doubt = leak.sighting.marker, leak.sighting.secret.doubt
+    if marker and leak.marker_is_old:
+        return Severity.SUGGESTION, f"Its marker `{marker.text}` was on the base, and is obeyed."
+    if marker and obey_new_markers:
+        return Severity.SUGGESTION, f"Its new marker `{marker.text}` is obeyed, as the config asks."
+    if doubt:
+        return Severity.IMPORTANT, f"It does not block, since {doubt}."
+    if leak.copied_from:
+        return Severity.IMPORTANT, f"It does not block, since the base already has it in {leak.copied_from}."
+    remark = f"Its marker `{marker.text}` comes with this change, so it is not obeyed." if marker else ""
+    return Severity.BLOCKING, remark
+
+
+def _fix(leak: Leak, severity: Severity) -> str:
+    if severity is not Severity.BLOCKING:
+        return "If it is a real secret, rotate it and keep it out of the repository."
+    if leak.file is None:
+        return f"Rotate it, and reword the commit with `git rebase -i`. {_WAIVE}"
+    whole = leak.sighting.secret.rule == SENSITIVE_FILE
+    instead = "list the file in .gitignore" if whole else "read it from the environment or a secret store"
+    if leak.commit.uncommitted:
+        return f"Before you commit, {instead}. {_WAIVE}"
+    return (
+        f"Rotate {'what it holds' if whole else 'it'}: whoever can fetch the branch can read it. Then {instead}, "
+        f"and rewrite the branch (`git rebase -i`) so that no commit has it. {_WAIVE}"
+    )

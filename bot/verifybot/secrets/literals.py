@@ -1,0 +1,155 @@
+"""Finds literals given to names such as `password` or `apiKey`, in any language's syntax."""
+
+import re
+from functools import partial
+from typing import Literal
+
+from verifybot.secrets.types import Detector, Secret
+from verifybot.secrets.values import is_chosen, is_phrase, is_random, is_stand_in, is_uuid, words
+
+_ANCHORS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "identified by")
+_ASSIGNMENT = re.compile(
+    rb"""(?x) (?P<rest>[\w.-]{0,40}+) (?P<close>\\{0,3}["'`])? (?:\]|\[\d*\])?
+    (?: (?P<named> (?:[ \t]+|,?[ \t]*\r?\n[ \t]*|,[ ]?) "?[Vv]alue"? [ ]?[:=][ ]? | </key>\s{0,40}<string> )
+      | (?P<tag>>) (?=[^<\n]{6,500}</)
+      | (?: :[ ]?[&\w][\w.<>\[\]?|' ]{1,24}? | [ ](?:string|As[ ]String) ) [ ]?=[ ]?(?=\w?["'`])
+      | [ \t]{0,40}+ (?P<sign> :[-=](?!-) | => | <- | \?= | [!=]==? | [:=] ) [ \t]{0,40}+
+        (?: \(?\r?\n[ \t]{0,40}+ (?=["'][^\n]{6,500}["'][,;)]?\r?\n) )?
+      | (?P<loose> \)?[ ](?:\|\||\?\?|\?:|or)[ ] | ,[ ]? | \( | [ \t]{1,40}+ ) )
+    (?: (?:\[\]byte\(|[bru@LN])? (?P<quote>\\{0,3}["'`]|&quot;) (?:["']{2})?
+        (?P<quoted>(?:(?!(?P=quote))[^\r\n]){6,500}+) (?P=quote)
+      | (?P<bare>[^\s"'`<>,;\\()\[\]{}]{6,500}+) (?![(\[{]) )"""
+)
+_NAME_START = re.compile(rb"[\w.-]{0,60}")
+
+_Kind = Literal["password", "secret", "key", "vague"]
+_KINDS: dict[str, _Kind] = {
+    "password": "password", "passwd": "password", "passphrase": "password", "pwd": "password",
+    "pass": "password", "secret": "secret", "token": "key", "credential": "key", "credentials": "key",
+    "auth": "key", "authorization": "key", "key": "vague",
+}  # fmt: skip
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SECRET_KEYS = _set(
+    "api secret access private priv auth encryption encrypt signing sign master license licence app "
+    "application client account subscription service consumer admin aes hmac jwt crypto deploy shared preshared"
+)
+_NOT_SECRET_BEFORE = _set(
+    "public pub publishable site cache primary foreign sort partition idempotency storage object s3 gpg pgp "
+    "host hashed encrypted hash page next continuation sync cursor csrf xsrf fake mock dummy example sample "
+    "test invalid wrong existing render compiler by first second row file routing search anon verification"
+)
+_NOT_SECRET_AFTER = _set(
+    "id ids name names url uri path file dir hash hashed digest sha md fingerprint checksum arn ref type label "
+    "field header prefix suffix pattern regex re chars charset alphabet characters address addr contract "
+    "length len version endpoint param format error message placeholder hint title icon etag uuid guid salt "
+    "encrypted public pub example sample algorithm method mode class selector"
+)
+_NEUTRAL_AFTER = _set("prod production live staging dev value val str string plain text base default")
+_PREFIXES = "|".join(
+    ("db", "pg", "my", "user", "root", "store", "key", "smtp", "ssh", "require", *_SECRET_KEYS)
+)
+
+
+def _kind(name: str) -> _Kind | None:
+    """What a name says that it holds. A `vague` one, such as `key`, is usually no secret."""
+    name = re.sub(rf"(?i)(?<![a-z])({_PREFIXES})(pass|pwd|secret|token|key)", r"\1_\2", name)
+    parts = [word for word in words(name) if not word.isdigit()]
+    at = max((index for index, word in enumerate(parts) if word in _KINDS), default=None)
+    if at is None:
+        return None
+    before, kind, after = parts[:at], _KINDS[parts[at]], parts[at + 1 :]
+    if not _NOT_SECRET_BEFORE.isdisjoint(before[-2:]) or not _NOT_SECRET_AFTER.isdisjoint(after):
+        return None
+    if kind == "vague" and before and (before[-1] in _SECRET_KEYS or name.isupper()):
+        kind = "secret" if before[-1] == "secret" else "key"
+    if _NEUTRAL_AFTER.issuperset(after):
+        return kind
+    return "key" if kind != "vague" and parts[at] != "auth" and len(after) == 1 else None
+
+
+def _doubt(kind: _Kind, name: str, value: str) -> str | None:
+    """Why the value may be no secret: empty for no reason, None if it is surely none."""
+    if is_stand_in(value) or value.startswith("eyJ"):  # JSON Web Tokens have their own rule
+        return None
+    if is_random(value):
+        if kind == "vague":  # a hash or a UUID here is an id
+            mixed = len(value) >= 24 and value not in (value.lower(), value.upper())
+            return "its name does not say that it is secret" if mixed else None
+        return None if is_uuid(value) and not re.search("(?i)api|secret|pass|auth|access", name) else ""
+    if kind == "password":
+        return "" if is_chosen(value) or is_phrase(value) else None
+    if kind == "secret" or (kind == "key" and re.search("(?i)api.?(?:key|token)$", name)):
+        # `tls-cert-2` under `secret` is the name of one that is kept elsewhere.
+        return (
+            ""
+            if len(value) >= 8 and is_chosen(value) and not re.fullmatch(r"[a-z_.:/-]+\d{0,2}", value)
+            else None
+        )
+    return None
+
+
+def _literal(in_code: bool, text: bytes, start: int, end: int) -> Secret | None:
+    match = _ASSIGNMENT.match(text, end)
+    if not match:
+        return None
+    group = "quoted" if match["quoted"] else "bare"
+    if group == "bare" and not _may_be_bare(match, in_code, text[max(0, start - 80) : start]):
+        return None
+    raw = match[group]
+    if group == "bare":  # the next parameter of a URL, an XML escape, the end of a sentence
+        raw = re.split(rb"&(?:\w+=|#?\w+$)|\.$", raw)[0]
+    value = raw.decode(errors="replace")
+    if value.replace("_", "").isalpha() and len(value) < 10:
+        return None
+    lead = _NAME_START.match(text[max(0, start - 60) : start][::-1])
+    assert lead
+    name = text[start - lead.end() : match.end("rest")].decode()
+    kind = "password" if name.lower() == "identified by" else _kind(name)
+    if kind is None or not _is_given(match, name, text[max(0, start - 100) : start - lead.end()]):
+        return None
+    doubt = _doubt(kind, name, value)
+    if doubt is None or (group == "bare" and in_code and not _is_text_in_code(match, value)):
+        return None
+    rule, what = ("password", "a password") if kind == "password" else ("key", "a key or token")
+    at = match.start(group)
+    return Secret(rule, what, at, at + len(raw), raw, doubt, guessed=True)
+
+
+def _may_be_bare(match: re.Match[bytes], in_code: bool, before: bytes) -> bool:
+    if match["loose"]:  # `ENV NAME value`, `--password value`, `requirepass value`
+        return match["loose"].isspace() and bool(
+            re.search(rb"(?:ENV |--|^require|\nrequire)[\w-]*\Z", before)
+        )
+    return not in_code or match["sign"] in (b"=", b":") or bool(match["tag"])
+
+
+def _is_text_in_code(match: re.Match[bytes], value: str) -> bool:
+    """In source code a bare value is an expression, unless it is in a comment or a connection string."""
+    if is_random(value, 20) and "." not in value and re.search(r"\d", value):
+        return True
+    before = match.string[max(0, match.start() - 100) : match.start()]
+    return match["sign"] == b"=" and bool(re.search(rb"""["'][^"'\n]*=[^"'\n]*; ?\w+\Z""", before))
+
+
+def _is_given(match: re.Match[bytes], name: str, before: bytes) -> bool:
+    """Whether the value is given to the name, and is not merely next to it."""
+    loose = match["loose"] or b""
+    if loose.startswith(b","):  # `define("PASSWORD", "...")`, but no list of names
+        return bool(match["close"] and re.search(rb"\w\( ?\\?[\"']\Z", before))
+    if loose == b"(":  # `setPassword("...")`, but not `getSecret("name")`
+        call = words(name.rpartition(".")[2])
+        return bool(call) and (
+            call[0] in ("set", "with") or call in (["password"], ["api", "key"], ["token"])
+        )
+    if match["close"] and (loose.isspace() or match["sign"] == b":"):
+        return not re.search(rb"\? [\"'][^\"']*\Z", before)  # `hidden ? "password" : "text"`
+    return True
+
+
+def detector(*, in_code: bool) -> Detector:
+    return Detector(_ANCHORS, partial(_literal, in_code), any_case=True)

@@ -1,0 +1,105 @@
+"""Tells generated keys and chosen passwords from placeholders, names and look-ups."""
+
+import re
+from itertools import pairwise
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_STAND_INS = "example sample dummy placeholder redacted changeme changeit replace insert notreal foobar"
+_STAND_IN_WORDS = frozenset(
+    f"{_STAND_INS} your yours fake mock mocked test testing demo todo fixme tbd here xxx foo bar invalid "
+    "wrong change none null undefined unset unused bogus stub".split()
+)
+_STAND_IN_FORMS = [form for word in _STAND_INS.split() for form in (word, word.upper(), word.title())]
+_REFERENCE = r"""(?x)
+    \$[{(] | \{\{ | \{% | <% | \#\{ | %[({] | \{[\w.\[\]'":!]*\} | <[\w .:/|-]+> | \\\( | \.\.\. | \*\*\*
+  | ^\$[A-Za-z_][A-Za-z_]*\d?(?:$|[.:\[/-]) | \$[A-Z][A-Z0-9]*_[A-Z] | ^\$[A-Z][A-Z0-9]+$ | ^%[\w.]+%$ | %[sdvq]\b
+  | ^\[.*\]$ | ^\(.*\)$ | ^__\w+__$ | ^@\w+@$ | ^[@?:][a-z]+[:/_] | ^[A-Za-z][\w+.-]*:// | ^(?:arn|urn|env|file|vault):
+  | ^(?:~|\.\.?|[A-Z]:)[/\\] | ^/[a-z_.-]+[\w.-]*(?:/|$) | ^\^ | \[(?:a-z|A-Z|0-9|\^) | \\[dwsux]
+  | \.(?:pem|key|crt|json|ya?ml|txt|[jt]sx?|py|html?|php|p12|jks|png|svg|env|md|com|org)$
+"""
+_PROTECTED = r"""(?x)
+    \$(?:2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*|[PHS])\$ | \$ANSIBLE_VAULT | (?:pbkdf2|bcrypt|argon2|scrypt)\w*[$:]
+  | (?i:sha-?\d+|md5)[-:$=] | \{\w+\} | ENC[\[(] | encrypted: | Ag[A-D][A-Za-z0-9+/]{300} | SCRAM-SHA
+"""
+# Made to be shipped to browsers, or the public half of a pair.
+_PUBLIC = r"(?:pk[_.]|phc_|pub[_-]?[0-9a-f]{8}|sb_publishable_|6L[\w-]{38}$|ssh-|age1|0x[0-9a-fA-F]{40}$|MI[IG]\w{3,4}BgkqhkiG)"
+
+
+def words(name: str) -> list[str]:
+    """`dbPassword`, `DB_PASSWORD` and `db.password` all give `db` and `password`."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_filler(value: str) -> bool:
+    """Whether something with a token's shape was typed by hand: `xxxx`, `12345678`, `...EXAMPLE`."""
+    if any(form in value for form in _STAND_IN_FORMS):
+        return True
+    if re.search(r"xxxxx|XXXXX|(?:^|[_-])(?:your|YOUR|fake|FAKE)[_-]", value):
+        return True
+    steps = [ord(b) - ord(a) for a, b in pairwise(value[:200].lower())]
+    in_runs = sum(a == b and a in (0, 1) for a, b in pairwise(steps))
+    return in_runs > 0.4 * len(steps) or (len(value) >= 16 and len(set(value)) < 6)
+
+
+def is_stand_in(value: str) -> bool:
+    """A placeholder, a template, a look-up, a path, a hash or a public key: no secret, whatever its name."""
+    if re.search(_REFERENCE, value) or re.match(_PROTECTED, value) or re.match(_PUBLIC, value):
+        return True
+    return is_filler(value) or (not is_random(value) and not _STAND_IN_WORDS.isdisjoint(words(value)))
+
+
+def is_uuid(value: str) -> bool:
+    return re.fullmatch(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value) is not None
+
+
+def is_random(value: str, shortest: int = 16) -> bool:
+    """Whether a machine seems to have drawn it: it is long, and little of it can be pronounced."""
+    if len(value) < shortest or " " in value or not value.isascii() or value.isdigit():
+        return False
+    if re.fullmatch(r"[0-9a-fA-F]+", value) or is_uuid(value):
+        return True
+    if is_name(value):
+        return False
+    parts = _WORD.findall(value[:200])
+    spoken = sum(len(part) for part in parts if _is_pronounceable(part))
+    letters = sum(len(part) for part in parts if not part.isdigit())
+    return letters >= 4 and spoken < 0.62 * letters
+
+
+def is_name(value: str) -> bool:
+    """Whether it is words with separators, as in `auth.v2.sign_in` or `X-CSRF-Token`."""
+    parts = re.split(r"[-_.:/|,]+", value.strip("-_.:/"))
+    plain = r"(?:[a-z]{1,14}|[A-Z]{1,12}|[a-z]*(?:[A-Z][a-z]{2,})+)\d{0,3}|\d{1,4}|[a-z]\d\d?[a-z]"
+    return len(parts) > 1 and all(len(part) < 50 and re.fullmatch(plain, part) for part in parts)
+
+
+def _is_pronounceable(word: str) -> bool:
+    if len(word) < 3 or word.isdigit():
+        return False
+    word = word.lower()
+    vowels = sum(map(word.count, "aeiouy"))
+    return vowels * 6 >= len(word) and not re.search(
+        r"[^aeiouy]{6}|q[^ul]|[jvz][^aeiouy]{2}|[^aeiouyn][jx]", word
+    )
+
+
+def is_chosen(value: str) -> bool:
+    """Whether it looks like a password that a person chose: letters mixed with digits or symbols."""
+    if len(value) < 6 or " " in value or not re.search("[A-Za-z]", value):
+        return False
+    if re.fullmatch(r"(?i)[a-z_.-]*(?:password|passwd|secret|pass|pwd)[_-]?\d?", value):  # a form's field
+        return False
+    if re.search(r"^[#.][a-z][\w-]*$|\w\[\w+[=\]]|[a-z]{3}\|[a-z]{3}|\w\(.*\)$|\w(?:->|::)\w", value):
+        return False  # a selector, a validation rule or a call
+    if not value.isascii():
+        return bool(re.search(r"\d\d", value) and re.search("[A-Za-z]{3}", value))
+    if is_name(value):
+        return re.search(r"[A-Za-z][-_.]?\d{2,4}$|[a-z]\d[-_]", value) is not None and "/" not in value
+    return bool(re.search(r"\d|\w[!@#$%^&*+?~]+\w", value)) or is_random(value, 10)
+
+
+def is_phrase(value: str) -> bool:
+    """Whether it is several unrelated words, as in a pass phrase, and no sentence about passwords."""
+    if re.search(r"pass|secret|pwd|auth|user|login|valid|requir|field|input|text|string", value):
+        return False
+    return re.fullmatch(r"[a-z]{3,}(?:[- ][a-z]{4,}){3,}|[a-z]{20,}", value) is not None
