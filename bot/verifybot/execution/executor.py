@@ -3,7 +3,7 @@
 import os
 import shutil
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,6 +33,8 @@ class Setup:
     commands: tuple[Command, ...]
     key: str
     """A digest of the commands and of the lock files and manifests that they read."""
+    base: Callable[[], Workspace] | None = None
+    """Makes a fresh, trusted checkout of the merge base. Given only when its set-up has the same key."""
 
 
 class Executor:

@@ -3,6 +3,8 @@
 import os
 import shutil
 import stat
+import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,11 +55,9 @@ def read_within(folder: Path, path: Path, limit: int = FILE_LIMIT) -> bytes | No
 
 
 def remove_tree(folder: Path) -> None:
-    """Deletes a folder of ours, also where a tool left read-only folders in it, as Go's cache does."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        for parent, names, _ in os.walk(folder):
-            for name in names:
-                if not os.path.islink(child := os.path.join(parent, name)):
-                    os.chmod(child, 0o700)
+    """Deletes a folder of ours, whatever a command left in it: read-only folders, or thousands of levels."""
+    with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        for argv in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*argv, "--", folder], capture_output=True)

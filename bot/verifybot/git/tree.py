@@ -83,6 +83,14 @@ class Tree:
             self._contents[blob] = self.repo.run("cat-file", "blob", blob)
         return None if blob is None else self._contents[blob]
 
+    def grep(self, pattern: str, *globs: str) -> list[str]:
+        """The text files, among those that match `globs`, with a line that matches an extended regex."""
+        search = ("grep", "-z", "-l", "-I", "--no-color", "--no-recurse-submodules", "-E", "-e", pattern)
+        done = self.repo.attempt("--no-literal-pathspecs", *search, self.commit, "--", *globs)
+        if done.returncode > 1:
+            raise GitError(f"git grep failed: {done.stderr.decode(errors='replace').strip()}")
+        return [hit.partition(":")[2] for hit in os.fsdecode(done.stdout).split("\0")[:-1]]
+
     def text(self, path: str) -> str:
         """A file's text with LF line endings; empty if there is no such file."""
         return decode(self.read(path) or b"").replace("\r\n", "\n")

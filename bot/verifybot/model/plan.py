@@ -24,9 +24,12 @@ class Check:
     cwd: str = "."
     """Relative to the repository's root."""
     reports: tuple[str, ...] = ()
-    """Files, or globs, below `cwd` that the command must write."""
+    """Files, or globs, below `cwd` that the command writes."""
     timeout: float = DEFAULT_TIMEOUT
-    env: tuple[tuple[str, str], ...] = ()
+    after: tuple[str, ...] = ()
+    """The names of checks that must have ended before it starts on the same tree."""
+    measures: bool = False
+    """Whether its test runner is asked to measure coverage as well."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,9 +30,9 @@ def parse(file: ConfigFile | None) -> Config:
     """Raises `ConfigError`."""
     if file is None:
         return Config()
-    from verifybot.policy.config.reader import read_config
+    from verifybot.policy.config.reader import read_as
 
-    return read_config(file.content, file.name)
+    return read_as(Config, file.content, file.name)
 
 
 def load_rules(request: Request, *, tip: Tree, merge_base: Tree, head: Tree) -> Rules:

@@ -41,7 +41,7 @@ def next_step(report: Report) -> str:
     standing = [finding for gate in report.gates if gate.blocking for finding in gate.findings]
     if report.verdict is Verdict.FAILED:
         count = sum(finding.blocks for finding in standing)
-        return f"Fix the {'blocking finding' if count == 1 else f'{count:,} blocking findings'}, then verify again."
+        return f"Fix {plural(count, 'blocking finding')}, then verify again."
     if report.verdict is Verdict.INCOMPLETE:
         return "This is not a pass. Make what is unverified verifiable, then verify again."
     if report.partial:

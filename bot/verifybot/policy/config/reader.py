@@ -1,4 +1,4 @@
-"""Reads a config file into `Config`, or says everything that is wrong with it."""
+"""Reads a config file into its dataclass, or says everything that is wrong with it."""
 
 import dataclasses
 import re
@@ -13,7 +13,8 @@ from pydantic_core import ErrorDetails
 from verifybot.model.errors import ConfigError
 from verifybot.model.text import did_you_mean
 from verifybot.model.yaml import Document, KeyPath, load_yaml
-from verifybot.policy.config.schema import Config
+
+T = typing.TypeVar("T")
 
 _FIXES = {
     "dataclass_type": "this must be a mapping of `key: value` lines, indented below it",
@@ -24,16 +25,17 @@ _FIXES = {
 
 
 @cache
-def config_adapter() -> TypeAdapter[Config]:
-    return TypeAdapter(Config)
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
-def read_config(data: bytes, name: str) -> Config:
+def read_as(kind: type[T], data: bytes, name: str) -> T:
+    """`kind` is a dataclass of `Section`s. Raises `ConfigError`."""
     document = load_yaml(data, name)
     faults: list[str] = []
-    value = _tidy(document.value, Config, (), document, faults)
+    value = _tidy(document.value, kind, (), document, faults)
     try:
-        config = config_adapter().validate_python(value)
+        config: T = _adapter(kind).validate_python(value)
     except ValidationError as error:
         faults += [document.fault(fault["loc"], _explain(fault)) for fault in error.errors()]
     if faults:
