@@ -1,0 +1,86 @@
+"""Decides whose installs a workspace may reuse, and who gets to reuse its own."""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from verifybot.execution.executor import Setup
+from verifybot.execution.process import Completed
+from verifybot.execution.workspace import Workspace
+from verifybot.sandbox.inputs import Reads, Survey, digest, unchanged
+from verifybot.sandbox.shelf import FORMAT, Entry, Shelf
+
+RESTORED = "Restored from the dependency cache.\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Install:
+    key: str
+    """A digest of all that decides the result, other than the checkout's files."""
+    prepare: Callable[[Workspace], None]
+    """What must be done to a workspace before `run`, and is no part of the result."""
+    run: Callable[[Workspace], list[Completed]]
+    cancel: threading.Event
+
+
+def name_for(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+class Caches:
+    """A base branch's code writes what all its pull requests read. A pull request's, what it alone reads."""
+
+    def __init__(self, data_dir: Path, repository: str, scope: str, base_branch: str) -> None:
+        folder = data_dir.absolute() / "caches" / FORMAT / name_for(repository.lower())
+        self._shared = Shelf(folder / f"base-{name_for(base_branch)}")
+        self._own = Shelf(folder / f"change-{name_for(scope)}")
+
+    def set_up(self, setup: Setup, install: Install, workspace: Workspace) -> list[Completed]:
+        restored = self._restore(install, workspace)
+        if not restored and setup.base and not workspace.trusted:
+            base = setup.base()
+            if self._would_serve(install, base, workspace):
+                self._install(install, base)
+                restored = self._restore(install, workspace)
+        return (
+            [Completed(0, RESTORED, 0) for _ in setup.commands]
+            if restored
+            else self._install(install, workspace)
+        )
+
+    def _entries(self, workspace: Workspace, key: str = "") -> list[Entry]:
+        shelves = [self._shared] if workspace.trusted else [self._own, self._shared]
+        return [entry for shelf in shelves for entry in shelf.entries(key)]
+
+    def _restore(self, install: Install, workspace: Workspace) -> bool:
+        return any(
+            unchanged(workspace.root, entry.inputs) and entry.restore(workspace, install.cancel)
+            for entry in self._entries(workspace, install.key)
+        )
+
+    def _would_serve(self, install: Install, base: Workspace, head: Workspace) -> bool:
+        """Whether an install on `base` may fit `head`, to judge by what the last one read."""
+        read = [path for last in self._shared.entries(install.key)[:1] for path in last.inputs]
+        return unchanged(head.root, {path: digest(base.root, path) for path in read})
+
+    def _install(self, install: Install, workspace: Workspace) -> list[Completed]:
+        install.prepare(workspace)
+        root, scratch = Survey(workspace.root), Survey(workspace.scratch)
+        if earlier := self._entries(workspace, install.key) or self._entries(workspace):
+            earlier[0].lend_downloads(workspace, install.cancel)
+        with Reads(root) as reads:
+            results = install.run(workspace)
+        if any(result.exit_code != 0 for result in results):
+            return results
+        try:
+            in_root, in_scratch = root.outputs(), scratch.outputs()
+            if in_root is not None and in_scratch is not None:
+                shelf = self._shared if workspace.trusted else self._own
+                outputs = {"root": in_root, "scratch": in_scratch}
+                shelf.add(install.key, workspace, reads.inputs(in_root), outputs, install.cancel)
+        except OSError as error:
+            logging.getLogger(__name__).warning("An install could not be cached: %.300r", str(error))
+        return results

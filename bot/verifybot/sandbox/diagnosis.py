@@ -1,0 +1,102 @@
+"""Names what a repository needs and the sandbox does not give, so that it is not blamed on the change."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from verifybot.execution.process import Completed
+from verifybot.execution.workspace import read_within
+from verifybot.model.errors import CannotVerify
+from verifybot.model.paths import inside
+from verifybot.model.text import decode, printable, shorten, some
+
+USE_CI = "To take the result from your own CI instead, set `from_checks` for this gate."
+REFUSED = "verifybot: the sandbox refused "
+UNREACHABLE = "verifybot: the worker could not reach "
+"""Each starts a line that the executor adds to an install's output."""
+
+_TAIL = 200_000
+_GIT = "Git dependency: the install needs {}, and the sandbox reaches only package registries. "
+_ALLOW = "The worker's operator can allow an https address under `registries`."
+_SIGNS = (
+    (rf"^{REFUSED}(\S+?)/info/refs$", _GIT + _ALLOW),
+    (r"ssh: Could not resolve hostname ([\w.-]+)", _GIT + _ALLOW),
+    (r"(?:cannot run|error: cannot spawn) (ssh)\b", _GIT + _ALLOW),
+    (rf"^{REFUSED}(https://(?:codeload\.)?(?:github\.com|gitlab\.com|bitbucket\.org)\S*)", _GIT + _ALLOW),
+    (
+        rf"^{REFUSED}(.+)",
+        "Address not allowed: the install asked for {}, which is no allowed registry. " + _ALLOW,
+    ),
+    (rf"^{UNREACHABLE}(.+)", "Registry unreachable: the worker could not reach {}. Try again later."),
+    (
+        r"(toolchain '[^'\n]+' is not installed|go\.mod requires go >= [\d.]+|note: module requires Go [\d.]+"
+        r"|No interpreter found for Python [^ \n]+|requires a different Python: [^\n]+)",
+        "Toolchain missing: a tool said “{}”. The worker's operator can add one under `toolchains`.",
+    ),
+    (
+        r"(Temporary failure in name resolution|EAI_AGAIN|Could not resolve host|[Nn]etwork is unreachable"
+        r"|ENETUNREACH|dial tcp: lookup [\w.-]+ on|Network connectivity is disabled)",
+        "No network: a command said “{}”. In the sandbox, only set-up commands reach package registries, "
+        "and nothing reaches other hosts.",
+    ),
+    (
+        r"(No space left on device|ENOSPC|File size limit exceeded)",
+        "Out of space: a command said “{}”. The worker's operator can raise `limits.tmp_mib` or `disk_mib`.",
+    ),
+)
+"""What a failed command's output may show, most telling first, and the error for it."""
+
+
+def explain_failure(root: Path, completed: Completed) -> str:
+    if "the sandbox's limit" in completed.stopped:
+        return f"Limit reached: the command {completed.stopped}. The operator can raise `limits`. {USE_CI}"
+    output = completed.output[-_TAIL:]
+    for pattern, error in _SIGNS:
+        if match := re.search(pattern, output, re.MULTILINE):
+            return f"{error.format(_shown(match[1]))} {USE_CI}"
+    if completed.exit_code == 127 and (
+        match := re.search(r": ([\w.+-]{1,60}): (?:command )?not found", output)
+    ):
+        return (
+            f"Program missing: the sandbox has no `{match[1]}`. Install it in `setup`, or ask the worker's "
+            f"operator to add it under `toolchains`. {USE_CI}"
+        )
+    return missing_large_files(root)
+
+
+def missing_submodules(root: Path) -> str:
+    """Known before anything runs, because a suite may well pass by not finding the tests that it lacks."""
+    declared = re.findall(r'(?im)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]+)', _text(root, root / ".gitmodules"))
+    paths = filter(None, (inside(".", path.strip()) for path in declared))
+    if not (empty := [path for path in paths if _is_empty_folder(root, root / path)]):
+        return ""
+    return (
+        f"Submodules are not fetched: {_shown(some(empty))} would be empty. If no check needs them, the "
+        f"worker's operator can set `without_submodules` for this repository. {USE_CI}"
+    )
+
+
+def missing_large_files(root: Path) -> str:
+    if not re.search(r"(?m)^[ \t]*[^#\s].*\sfilter=lfs\b", _text(root, root / ".gitattributes")):
+        return ""
+    return (
+        "Git LFS files are not fetched: the checkout holds pointers in their place, which may be why this "
+        f"command failed. {USE_CI}"
+    )
+
+
+def _is_empty_folder(root: Path, folder: Path) -> bool:
+    with suppress(OSError, ValueError):
+        return Path(os.path.realpath(folder)).is_relative_to(root.resolve()) and not os.listdir(folder)
+    return False
+
+
+def _text(root: Path, path: Path) -> str:
+    with suppress(CannotVerify):
+        return decode(read_within(root, path, 1 << 20) or b"")
+    return ""
+
+
+def _shown(text: str) -> str:
+    return printable(shorten(text, 200))
