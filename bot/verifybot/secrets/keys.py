@@ -47,8 +47,10 @@ def _putty(text: bytes, start: int, end: int) -> Secret | None:
 
 def _encoded_pem(text: bytes, start: int, end: int) -> Secret | None:
     """A key file encoded once more, as Kubernetes holds them."""
-    match = re.compile(rb"[A-Za-z0-9+/]{120,%d}={0,2}" % _LONGEST).match(text, start)
-    if not match or b"PRIVATE KEY" not in from_base64(match[0][:64]):
+    if b"PRIVATE KEY" not in from_base64(text[start : start + 56]):
+        return None
+    match = re.compile(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{120,%d}={0,2}" % _LONGEST).match(text, start)
+    if not match:
         return None
     return Secret("private-key", "a private key in base64", start, match.end(), match[0])
 

@@ -1,7 +1,7 @@
 """Finds literals given to names such as `password` or `apiKey`, in any language's syntax."""
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 from verifybot.secrets.types import Detector, Secret
@@ -35,38 +35,42 @@ def _set(text: str) -> frozenset[str]:
 
 
 _SECRET_KEYS = _set(
-    "api secret access private priv auth encryption encrypt signing sign master license licence app "
-    "application client account subscription service consumer admin aes hmac jwt crypto deploy shared preshared"
+    "api secret access private priv auth encryption encrypt signing sign master license licence app aes "
+    "application client account subscription service consumer admin hmac jwt crypto deploy shared preshared"
 )
-_NOT_SECRET_BEFORE = _set(
-    "public pub publishable site cache primary foreign sort partition idempotency storage object s3 gpg pgp "
-    "host hashed encrypted hash page next continuation sync cursor csrf xsrf fake mock dummy example sample "
-    "test invalid wrong existing render compiler by first second row file routing search anon verification"
+_NOT_PLAIN = _set("hashed encrypted fake mock dummy example sample invalid wrong existing render compiler")
+_NOT_SECRET_BEFORE = _NOT_PLAIN | _set(
+    "public pub publishable site cache primary foreign sort partition idempotency storage object gpg pgp "
+    "host hash page next continuation sync cursor csrf xsrf row file search anon verification socket"
 )
 _NOT_SECRET_AFTER = _set(
-    "id ids name names url uri path file dir hash hashed digest sha md fingerprint checksum arn ref type label "
+    "id ids name names url uri path file dir hash hashed digest sha md fingerprint checksum arn ref type "
     "field header prefix suffix pattern regex re chars charset alphabet characters address addr contract "
     "length len version endpoint param format error message placeholder hint title icon etag uuid guid salt "
-    "encrypted public pub example sample algorithm method mode class selector"
+    "encrypted public pub example sample algorithm method mode class selector label verifier"
 )
 _NEUTRAL_AFTER = _set("prod production live staging dev value val str string plain text base default")
-_PREFIXES = "|".join(
-    ("db", "pg", "my", "user", "root", "store", "key", "smtp", "ssh", "require", *_SECRET_KEYS)
-)
+_RUN_TOGETHER = "db pg my user root store key smtp ssh require"
+"""With `_SECRET_KEYS`, what is often written with no break before the word, as in `PGPASSWORD`."""
 
 
+@lru_cache(maxsize=4096)
 def _kind(name: str) -> _Kind | None:
     """What a name says that it holds. A `vague` one, such as `key`, is usually no secret."""
-    name = re.sub(rf"(?i)(?<![a-z])({_PREFIXES})(pass|pwd|secret|token|key)", r"\1_\2", name)
+    prefixes = "|".join(sorted(_set(_RUN_TOGETHER) | _SECRET_KEYS))
+    name = re.sub(rf"(?i)(?<![a-z])({prefixes})(pass|pwd|secret|token|key)", r"\1_\2", name)
     parts = [word for word in words(name) if not word.isdigit()]
     at = max((index for index, word in enumerate(parts) if word in _KINDS), default=None)
     if at is None:
         return None
     before, kind, after = parts[:at], _KINDS[parts[at]], parts[at + 1 :]
-    if not _NOT_SECRET_BEFORE.isdisjoint(before[-2:]) or not _NOT_SECRET_AFTER.isdisjoint(after):
+    # `CACHE_KEY` is no secret, but `CACHE_PASSWORD` and `STORAGE_ACCESS_KEY` are.
+    qualifier = before[-1] if before else ""
+    harmless = _NOT_SECRET_BEFORE if kind in ("key", "vague") else _NOT_PLAIN
+    if qualifier in harmless or "public" in before or not _NOT_SECRET_AFTER.isdisjoint(after):
         return None
-    if kind == "vague" and before and (before[-1] in _SECRET_KEYS or name.isupper()):
-        kind = "secret" if before[-1] == "secret" else "key"
+    if kind == "vague" and qualifier and (qualifier in _SECRET_KEYS or name.isupper()):
+        kind = "secret" if qualifier == "secret" else "key"
     if _NEUTRAL_AFTER.issuperset(after):
         return kind
     return "key" if kind != "vague" and parts[at] != "auth" and len(after) == 1 else None
@@ -74,7 +78,7 @@ def _kind(name: str) -> _Kind | None:
 
 def _doubt(kind: _Kind, name: str, value: str) -> str | None:
     """Why the value may be no secret: empty for no reason, None if it is surely none."""
-    if is_stand_in(value) or value.startswith("eyJ"):  # JSON Web Tokens have their own rule
+    if is_stand_in(value) or re.match(r"eyJ[\w-]+\.eyJ", value):  # JSON Web Tokens have their own rule
         return None
     if is_random(value):
         if kind == "vague":  # a hash or a UUID here is an id
@@ -84,12 +88,8 @@ def _doubt(kind: _Kind, name: str, value: str) -> str | None:
     if kind == "password":
         return "" if is_chosen(value) or is_phrase(value) else None
     if kind == "secret" or (kind == "key" and re.search("(?i)api.?(?:key|token)$", name)):
-        # `tls-cert-2` under `secret` is the name of one that is kept elsewhere.
-        return (
-            ""
-            if len(value) >= 8 and is_chosen(value) and not re.fullmatch(r"[a-z_.:/-]+\d{0,2}", value)
-            else None
-        )
+        names_one = re.fullmatch(r"[a-z_.:/-]+\d{0,2}", value)  # `secret: tls-cert-2` is kept elsewhere
+        return "" if len(value) >= 8 and is_chosen(value) and not names_one else None
     return None
 
 
@@ -115,16 +115,15 @@ def _literal(in_code: bool, text: bytes, start: int, end: int) -> Secret | None:
     doubt = _doubt(kind, name, value)
     if doubt is None or (group == "bare" and in_code and not _is_text_in_code(match, value)):
         return None
-    rule, what = ("password", "a password") if kind == "password" else ("key", "a key or token")
+    rule = "password" if kind == "password" else "key" if re.search("(?i)key|secret|api", name) else "token"
     at = match.start(group)
-    return Secret(rule, what, at, at + len(raw), raw, doubt, guessed=True)
+    return Secret(rule, f"a {rule}", at, at + len(raw), raw, doubt, guessed=True)
 
 
 def _may_be_bare(match: re.Match[bytes], in_code: bool, before: bytes) -> bool:
     if match["loose"]:  # `ENV NAME value`, `--password value`, `requirepass value`
-        return match["loose"].isspace() and bool(
-            re.search(rb"(?:ENV |--|^require|\nrequire)[\w-]*\Z", before)
-        )
+        introduced = re.search(rb"(?:ENV |--|\brequire)[\w-]*\Z", before)
+        return match["loose"].isspace() and introduced is not None
     return not in_code or match["sign"] in (b"=", b":") or bool(match["tag"])
 
 
@@ -143,12 +142,14 @@ def _is_given(match: re.Match[bytes], name: str, before: bytes) -> bool:
         return bool(match["close"] and re.search(rb"\w\( ?\\?[\"']\Z", before))
     if loose == b"(":  # `setPassword("...")`, but not `getSecret("name")`
         call = words(name.rpartition(".")[2])
-        return bool(call) and (
-            call[0] in ("set", "with") or call in (["password"], ["api", "key"], ["token"])
-        )
-    if match["close"] and (loose.isspace() or match["sign"] == b":"):
-        return not re.search(rb"\? [\"'][^\"']*\Z", before)  # `hidden ? "password" : "text"`
-    return True
+        return call[:1] in (["set"], ["with"]) or call in (["password"], ["api", "key"], ["token"])
+    if loose.isspace():  # `#define API_KEY "..."` and `storePassword "..."`, but no sentence
+        return not match["close"] and match["quote"] != b"`" and name.lower() not in ("pass", "key", "token")
+    if match["close"]:
+        return not before.endswith(b"::") and not re.search(
+            rb"\? [\"'][^\"']*\Z", before
+        )  # `hidden ? "password" : "text"`
+    return not (match["sign"] == b":" and before.endswith(b":"))  # a part of `arn:aws:secret:name`
 
 
 def detector(*, in_code: bool) -> Detector:

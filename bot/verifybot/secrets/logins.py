@@ -7,9 +7,7 @@ from verifybot.secrets.types import Detector, Secret
 from verifybot.secrets.values import is_chosen, is_random, is_stand_in
 
 _URL = re.compile(rb"""([^\s:/?#"'`<>\\]{0,100}+):([^\s/"'`<>\\]{3,200})@([\w.\[\]${}%-]{1,200})""")
-_LOCAL = (
-    rb"(?i)localhost|127\.[\d.]+|0\.0\.0\.0|\[|[\w-]+|.*\.(?:localhost|test|invalid)|host\.docker\.internal"
-)
+_LOCAL = rb"(?i)127\.[\d.]+|0\.0\.0\.0|\[|[\w-]+|.*\.(?:localhost|test|invalid)|host\.docker\.internal"
 _USUAL = r"(?i).*(?:pass|pwd|secret|token|key|user).*|pw|admin|root|guest|postgres|mysql|redis|x-oauth-basic"
 
 

@@ -16,7 +16,6 @@ class Shape(NamedTuple):
     before: str = ""
     """A pattern for what precedes it, within 100 bytes."""
     checksum: Callable[[bytes], bool] | None = None
-    doubt: str = ""
 
 
 A = "[A-Za-z0-9]"
@@ -27,6 +26,8 @@ U = "[A-Za-z0-9_-]"
 UUID = f"{H}{{8}}-{H}{{4}}-{H}{{4}}-{H}{{4}}-{H}{{12}}"
 
 _GITLAB = "glpat- gldt- glrt- glptt- glft- gloas- glsoat- glimt- glagent- glffct- glcbt-"
+_GITLAB_BODY = rf"{U}{{20,300}}(?:\.(?:{L}{{2}}\.)?{L}{{9}})?"
+_SLACK = "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe-"
 
 SHAPES = (
     Shape("1Password", "service account token", "ops_eyJ", "[A-Za-z0-9+/_-]{200,2000}={0,2}"),
@@ -56,7 +57,7 @@ SHAPES = (
     Shape("Databricks", "token", "dapi", rf"{H}{{32}}(?:-\d)?"),
     Shape("Deno", "token", "ddp_ ddo_", f"{A}{{36}}"),
     Shape("DigitalOcean", "token", "dop_v1_ doo_v1_ dor_v1_", f"{H}{{64}}"),
-    Shape("Discord", "webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", rf"\d{{17,20}}/(?P<value>{U}{{60,72}})"),
+    Shape("Discord", "webhook", ".com/api/webhooks/", rf"\d{{17,20}}/(?P<value>{U}{{60,72}})"),
     Shape("Discord", "bot token", ".G", rf"{U}{{5}}\.{U}{{27,38}}", before=f"[MNO]{A}{{23,25}}"),
     Shape("Docker", "token", "dckr_pat_ dckr_oat_", f"{U}{{27,32}}"),
     Shape("Doppler", "token", "dp.pt. dp.st. dp.sa. dp.ct.", rf"(?:[a-z0-9_-]{{2,35}}\.)?{A}{{40,44}}"),
@@ -64,7 +65,7 @@ SHAPES = (
     Shape("Duffel", "token", "duffel_live_ duffel_test_", f"{U}{{43}}"),
     Shape("Dynatrace", "token", "dt0c01. dt0s01. dt0s16.", r"[A-Z0-9]{8,24}\.[A-Z0-9]{64}"),
     Shape("EasyPost", "key", "EZAK EZTK", f"{A}{{54}}"),
-    Shape("Facebook", "token", "EAAA EAAB EAAC EAAD EAAE EAAF EAAG EAAH EAAI EAAJ EAAK EAAL EAAM", f"(?!{A}{{0,400}}AAAA){A}{{90,400}}(?![+/=])"),
+    Shape("Facebook", "token", "EAA", f"(?={A}{{0,400}}Z[A-D])(?!{A}{{0,400}}AAAA){A}{{90,400}}(?![+/=])"),
     Shape("Figma", "token", "figd_", f"{U}{{40}}"),
     Shape("Firebase", "server key", ":APA91b", f"{U}{{134}}", before=f"AAAA{U}{{7}}"),
     Shape("Flutterwave", "secret key", "FLWSECK- FLWSECK_TEST-", f"{H}{{32}}-X"),
@@ -73,7 +74,7 @@ SHAPES = (
     Shape("GitHub", "token", "ghp_ gho_ ghu_ ghs_ ghr_", f"{A}{{36}}", checksum=checksums.github),
     Shape("GitHub", "refresh token", "ghr_", f"{A}{{76}}"),
     Shape("GitHub", "fine-grained token", "github_pat_", f"{A}{{22}}_{A}{{59}}"),
-    Shape("GitLab", "token", _GITLAB, rf"{U}{{20,300}}(?:\.(?:{L}{{2}}\.)?{L}{{9}})?", checksum=checksums.gitlab),
+    Shape("GitLab", "token", _GITLAB, _GITLAB_BODY, checksum=checksums.gitlab),
     Shape("GitLab", "runner token", "GR1348941", f"{U}{{20}}"),
     Shape("Google", "API key", "AIza", f"{U}{{35}}"),
     Shape("Google", "client secret", "GOCSPX-", f"{U}{{28}}"),
@@ -126,9 +127,9 @@ SHAPES = (
     Shape("Sentry", "organization token", "sntrys_eyJ", f"{B}{{40,400}}={{0,2}}_{B}{{43}}"),
     Shape("Shippo", "token", "shippo_live_ shippo_test_", f"{H}{{40}}"),
     Shape("Shopify", "token", "shpat_ shpca_ shppa_ shpss_", "[0-9a-fA-F]{32}"),
-    Shape("Slack", "token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe-", rf"(?:\d{{1,14}}-){{1,3}}{A}{{20,200}}"),
+    Shape("Slack", "token", _SLACK, rf"(?:\d{{1,14}}-){{1,3}}{A}{{20,200}}"),
     Shape("Slack", "app token", "xapp-", rf"\d-[A-Z0-9]{{9,12}}-\d{{10,14}}-{A}{{64}}"),
-    Shape("Slack", "webhook", "hooks.slack.com/services/", f"T[A-Z0-9]{{8,12}}/B[A-Z0-9]{{8,12}}/(?P<value>{A}{{24}})"),
+    Shape("Slack", "webhook", "hooks.slack.com/services/", rf"T\w{{8,12}}/B\w{{8,12}}/(?P<value>{A}{{24}})"),
     Shape("SonarQube", "token", "squ_ sqp_ sqa_", f"{H}{{40}}"),
     Shape("Sourcegraph", "token", "sgp_", f"(?:{H}{{16}}_|local_)?{H}{{40}}"),
     Shape("Square", "token", "sq0atp- sq0csp-", f"{U}{{22,43}}"),

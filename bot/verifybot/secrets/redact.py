@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 MASK = "[redacted]"
 
 _SHORTEST_SHAPE = 12
+_TAIL = 24
 
 
 class Redactor:
@@ -15,13 +16,14 @@ class Redactor:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._lock = threading.Lock()
         self._values = set(filter(None, values))
-        self._forms: list[bytes] | None = None
+        self._search: _Search | None = None
 
     def add(self, values: Iterable[str]) -> None:
         """Values to mask wherever they appear, whatever their shape."""
         with self._lock:
-            self._values.update(filter(None, values))
-            self._forms = None
+            if new := set(filter(None, values)) - self._values:
+                self._values |= new
+                self._search = None
 
     def redact(self, text: str) -> str:
         """Masks the added values and all that has a secret's shape. JSON and XML stay well formed."""
@@ -39,14 +41,28 @@ class Redactor:
 
     def _value_spans(self, data: bytes) -> Iterator[tuple[int, int]]:
         with self._lock:
-            if self._forms is None:
-                self._forms = list({_encode(form) for value in self._values for form in _forms(value)})
-            forms = self._forms
-        for form in forms:
-            at = data.find(form)
-            while at >= 0:
-                yield at, at + len(form)
-                at = data.find(form, at + len(form))
+            if self._search is None and self._values:
+                self._search = _Search(self._values)
+            search = self._search
+        return search.spans(data) if search else iter(())
+
+
+class _Search:
+    """Finds every spelling of some values in one pass, by their last bytes."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        from verifybot.secrets.matcher import Matcher
+
+        by_tail: dict[bytes, list[bytes]] = {}
+        for form in {_encode(form) for value in values for form in _forms(value)}:
+            by_tail.setdefault(form[-_TAIL:], []).append(form)
+        self._forms = list(by_tail.values())
+        self._matcher = Matcher(list(by_tail))
+
+    def spans(self, data: bytes) -> Iterator[tuple[int, int]]:
+        for hits in self._matcher.windows(data):
+            for index, end in hits:
+                yield from ((end - len(f), end) for f in self._forms[index] if data.endswith(f, 0, end))
 
 
 def _encode(text: str) -> bytes:

@@ -1,11 +1,10 @@
 """One pass of a multi-pattern matcher over a text, and the detectors that it wakes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
-import hyperscan
-
 from verifybot.secrets import keys, literals, logins, tokens
+from verifybot.secrets.matcher import Matcher
 from verifybot.secrets.types import Detector, Secret
 
 
@@ -16,30 +15,26 @@ def _anchors(in_code: bool) -> list[tuple[bytes, Detector]]:
 
 
 @cache
-def _matcher() -> hyperscan.Database:
-    """Plain strings compile in a few milliseconds, so nothing is kept on disk."""
+def _matcher() -> Matcher:
     anchors = _anchors(False)
-    database = hyperscan.Database()
-    database.compile(
-        expressions=[b"".join(b"\\x%02x" % byte for byte in anchor) for anchor, _ in anchors],
-        ids=list(range(len(anchors))),
-        flags=[hyperscan.HS_FLAG_CASELESS if detector.any_case else 0 for _, detector in anchors],
-    )
-    return database
+    return Matcher([anchor for anchor, _ in anchors], [detector.any_case for _, detector in anchors])
 
 
-def find_secrets(text: bytes, *, in_code: bool = False) -> list[Secret]:
-    """The secrets in `text`, in order and without overlaps. In code, an unquoted value is an expression."""
-    anchors, matcher = _anchors(in_code), _matcher()
+def find_secrets(
+    text: bytes, *, in_code: bool = False, progress: Callable[[int], None] = lambda found: None
+) -> list[Secret]:
+    """The secrets in `text`, in order and without overlaps. In code, an unquoted value is an expression.
+
+    `progress` is told now and then how many there are so far, and may raise to end the search.
+    """
+    anchors = _anchors(in_code)
     found: list[Secret] = []
-
-    def on_anchor(index: int, _start: int, end: int, _flags: int, _context: object) -> None:
-        anchor, detector = anchors[index]
-        if secret := detector.read(text, end - len(anchor), end):
-            found.append(secret)
-
-    # Scratch space serves one scan at a time, and several threads scan.
-    matcher.scan(text, match_event_handler=on_anchor, scratch=hyperscan.Scratch(matcher))
+    for hits in _matcher().windows(text):
+        for index, end in hits:
+            anchor, detector = anchors[index]
+            if secret := detector.read(text, end - len(anchor), end):
+                found.append(secret)
+        progress(len(found))
     return list(_best_of_overlaps(found))
 
 

@@ -19,11 +19,10 @@ def starts_word(text: bytes, start: int) -> bool:
 
 def _in_encoded_data(text: bytes, start: int, end: int) -> bool:
     """A long enough stretch of base64, such as an inlined image, holds every short prefix by chance."""
+    if text[start - 1 : start] not in (b"+", b"/", b"-", b"_") or text[end : end + 1] not in b"+/-_":
+        return False
     around = text[max(0, start - 40) : start], text[end : end + 40]
-    data = (re.fullmatch(rb"[\w+/-]{40}", side) and is_random(side.decode()) for side in around)
-    return (
-        any(data) and text[start - 1 : start] in (b"+", b"/", b"-", b"_") and text[end : end + 1] in b"+/-_"
-    )
+    return all(re.fullmatch(rb"[\w+/\\\r\n-]{40}", side) for side in around) and is_random(around[0].decode())
 
 
 @cache
@@ -44,12 +43,11 @@ def _token(shape: Shape, text: bytes, start: int, end: int) -> Secret | None:
     start, stop = match.span("value") if match.lastgroup else (start, match.end())
     value = text[start:stop]
     body = (value if shape.before or match.lastgroup else match[0]).decode()
-    verified = shape.checksum is not None and shape.checksum(value)
     if is_filler(body) or _in_encoded_data(text, start, stop) or _is_words(body):
         return None
     rule = re.sub(r"[ .]", "-", f"{shape.provider} {shape.kind}".lower())
     article = "an" if re.match("[AEIOaeo]|npm|NV|xAI", shape.provider) else "a"
-    doubt = "its checksum is wrong" if shape.checksum and not verified else shape.doubt
+    doubt = "its checksum is wrong" if shape.checksum and not shape.checksum(value) else ""
     return Secret(rule, f"{article} {shape.provider} {shape.kind}", start, stop, value, doubt)
 
 

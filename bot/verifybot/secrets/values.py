@@ -1,7 +1,10 @@
 """Tells generated keys and chosen passwords from placeholders, names and look-ups."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
+
+from verifybot.secrets.checksums import from_base64
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _STAND_INS = "example sample dummy placeholder redacted changeme changeit replace insert notreal foobar"
@@ -11,18 +14,23 @@ _STAND_IN_WORDS = frozenset(
 )
 _STAND_IN_FORMS = [form for word in _STAND_INS.split() for form in (word, word.upper(), word.title())]
 _REFERENCE = r"""(?x)
-    \$[{(] | \{\{ | \{% | <% | \#\{ | %[({] | \{[\w.\[\]'":!]*\} | <[\w .:/|-]+> | \\\( | \.\.\. | \*\*\*
-  | ^\$[A-Za-z_][A-Za-z_]*\d?(?:$|[.:\[/-]) | \$[A-Z][A-Z0-9]*_[A-Z] | ^\$[A-Z][A-Z0-9]+$ | ^%[\w.]+%$ | %[sdvq]\b
-  | ^\[.*\]$ | ^\(.*\)$ | ^__\w+__$ | ^@\w+@$ | ^[@?:][a-z]+[:/_] | ^[A-Za-z][\w+.-]*:// | ^(?:arn|urn|env|file|vault):
-  | ^(?:~|\.\.?|[A-Z]:)[/\\] | ^/[a-z_.-]+[\w.-]*(?:/|$) | ^\^ | \[(?:a-z|A-Z|0-9|\^) | \\[dwsux]
+    \$[{(] | \{\{ | \{% | <% | \#\{ | %[({] | \{[\w.\[\]'":!]*\} | <[\w .:/|-]+> | \\\( | %[sdvq]\b
+  | ^\$[A-Za-z_]+\d?(?:$|[.:\[/-]) | \$[A-Z][A-Z0-9]*_[A-Z] | ^\$[A-Z][A-Z0-9]+$ | ^%[\w.]+%$  # variables
+  | \.\.\. | … | \*\*\* | ^\[.*\]$ | ^\(.*\)$ | ^__\w+__$ | ^@\w+@$  # blanks
+  | ^[@?:][a-z]+[:/_] | ^[A-Za-z][\w+.-]*:// | ^(?:arn|urn|env|file|vault):  # addresses
+  | ^(?:~|\.\.?|[A-Z]:)[/\\] | ^/[a-z_.-]{3}[a-z\d_.-]*(?:/|$)  # paths
   | \.(?:pem|key|crt|json|ya?ml|txt|[jt]sx?|py|html?|php|p12|jks|png|svg|env|md|com|org)$
+  | ^\^[\[(\\] | \[.*(?:a-z|A-Z|0-9) | \[\^ | \\[dwsux]  # patterns
 """
 _PROTECTED = r"""(?x)
-    \$(?:2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*|[PHS])\$ | \$ANSIBLE_VAULT | (?:pbkdf2|bcrypt|argon2|scrypt)\w*[$:]
-  | (?i:sha-?\d+|md5)[-:$=] | \{\w+\} | ENC[\[(] | encrypted: | Ag[A-D][A-Za-z0-9+/]{300} | SCRAM-SHA
+    \$(?:2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*|[PHS])\$ | (?:pbkdf2|bcrypt|argon2|scrypt)\w*[$:]
+  | (?i:sha-?\d+|md5)[-:$=] | SCRAM-SHA | \$ANSIBLE_VAULT | ENC[\[(] | encrypted: | Ag[A-D][A-Za-z0-9+/]{300}
 """
 # Made to be shipped to browsers, or the public half of a pair.
-_PUBLIC = r"(?:pk[_.]|phc_|pub[_-]?[0-9a-f]{8}|sb_publishable_|6L[\w-]{38}$|ssh-|age1|0x[0-9a-fA-F]{40}$|MI[IG]\w{3,4}BgkqhkiG)"
+_PUBLIC = r"""(?x) pk[_.] | phc_ | pub[_-]?[0-9a-f]{8} | sb_publishable_ | 6L[\w-]{38}$ | ssh- | age1
+  | 0x[0-9a-fA-F]{40}$ | MI[IG]\w{2,4}BgkqhkiG | MFkwEwYH | MCowBQYD
+"""
+_UNSPEAKABLE = r"[^aeiouy]{6}|q[^ul]|[jvz][^aeiouy]{2}|[^aeiouyn][jx]"
 
 
 def words(name: str) -> list[str]:
@@ -30,6 +38,7 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+@lru_cache(maxsize=1024)
 def is_filler(value: str) -> bool:
     """Whether something with a token's shape was typed by hand: `xxxx`, `12345678`, `...EXAMPLE`."""
     if any(form in value for form in _STAND_IN_FORMS):
@@ -41,24 +50,35 @@ def is_filler(value: str) -> bool:
     return in_runs > 0.4 * len(steps) or (len(value) >= 16 and len(set(value)) < 6)
 
 
+@lru_cache(maxsize=1024)
 def is_stand_in(value: str) -> bool:
     """A placeholder, a template, a look-up, a path, a hash or a public key: no secret, whatever its name."""
     if re.search(_REFERENCE, value) or re.match(_PROTECTED, value) or re.match(_PUBLIC, value):
         return True
-    return is_filler(value) or (not is_random(value) and not _STAND_IN_WORDS.isdisjoint(words(value)))
+    if is_filler(value) or (not is_random(value) and not _STAND_IN_WORDS.isdisjoint(words(value))):
+        return True
+    plain = from_base64(value.encode())  # as Kubernetes holds its secrets
+    if not re.fullmatch(rb"[ -~]{6,}\n?", plain):
+        return False
+    inner = plain.decode().strip()
+    return (
+        is_stand_in(inner)
+        or re.fullmatch(r"(?i)[a-z _-]*(?:secret|password|admin)[a-z _-]*", inner) is not None
+    )
 
 
 def is_uuid(value: str) -> bool:
     return re.fullmatch(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value) is not None
 
 
+@lru_cache(maxsize=1024)
 def is_random(value: str, shortest: int = 16) -> bool:
     """Whether a machine seems to have drawn it: it is long, and little of it can be pronounced."""
     if len(value) < shortest or " " in value or not value.isascii() or value.isdigit():
         return False
     if re.fullmatch(r"[0-9a-fA-F]+", value) or is_uuid(value):
         return True
-    if is_name(value):
+    if is_name(value) or re.fullmatch(r"[A-Z]?[a-z]{1,27}|[A-Z]{1,27}", value):  # a word of some language
         return False
     parts = _WORD.findall(value[:200])
     spoken = sum(len(part) for part in parts if _is_pronounceable(part))
@@ -69,7 +89,7 @@ def is_random(value: str, shortest: int = 16) -> bool:
 def is_name(value: str) -> bool:
     """Whether it is words with separators, as in `auth.v2.sign_in` or `X-CSRF-Token`."""
     parts = re.split(r"[-_.:/|,]+", value.strip("-_.:/"))
-    plain = r"(?:[a-z]{1,14}|[A-Z]{1,12}|[a-z]*(?:[A-Z][a-z]{2,})+)\d{0,3}|\d{1,4}|[a-z]\d\d?[a-z]"
+    plain = r"(?:[a-z]{1,14}|[A-Z]{1,12}|[a-z]*(?:[A-Z][a-z]{2,}|Id)+)\d{0,3}|\d{1,4}|[a-z]\d\d?[a-z]"
     return len(parts) > 1 and all(len(part) < 50 and re.fullmatch(plain, part) for part in parts)
 
 
@@ -78,9 +98,7 @@ def _is_pronounceable(word: str) -> bool:
         return False
     word = word.lower()
     vowels = sum(map(word.count, "aeiouy"))
-    return vowels * 6 >= len(word) and not re.search(
-        r"[^aeiouy]{6}|q[^ul]|[jvz][^aeiouy]{2}|[^aeiouyn][jx]", word
-    )
+    return vowels * 6 >= len(word) and not re.search(_UNSPEAKABLE, word)
 
 
 def is_chosen(value: str) -> bool:
@@ -89,8 +107,10 @@ def is_chosen(value: str) -> bool:
         return False
     if re.fullmatch(r"(?i)[a-z_.-]*(?:password|passwd|secret|pass|pwd)[_-]?\d?", value):  # a form's field
         return False
-    if re.search(r"^[#.][a-z][\w-]*$|\w\[\w+[=\]]|[a-z]{3}\|[a-z]{3}|\w\(.*\)$|\w(?:->|::)\w", value):
-        return False  # a selector, a validation rule or a call
+    if re.search(
+        r"^[#.][a-z][\w-]*$|\w\[\w+[=\]]|[a-z]{3}\|[a-z]{3}|\w\(.*\)$|\w(?:->|::)\w|^\w+=\w{1,5}$", value
+    ):
+        return False  # a selector, a validation rule, a call or a setting
     if not value.isascii():
         return bool(re.search(r"\d\d", value) and re.search("[A-Za-z]{3}", value))
     if is_name(value):

@@ -4,13 +4,14 @@ import re
 from typing import NamedTuple
 
 _REACH = 300
-_SAME_LINE = (
-    rb"(?i)verifybot: ?ignore(?!-next)|(?:gitleaks|betterleaks):allow|(?:trufflehog|kingfisher):ignore|ggignore"
-    rb"|pragma: ?(?:allow|white)list[ -]secret|secretlint-disable-line|\bnosec\b|noqa:[ \w,]*S10[567]"
-)
-_LINE_ABOVE = (
-    rb"(?i)verifybot: ?ignore-next-line|pragma: ?allowlist[ -]nextline[ -]secret|secretlint-disable-next-line"
-)
+_SAME_LINE = rb"""(?ix)
+    verifybot:[ ]?ignore(?!-next) | (?:gitleaks|betterleaks):allow | (?:trufflehog|kingfisher):ignore
+  | ggignore | pragma:[ ]?(?:allow|white)list[ -]secret | secretlint-disable-line
+  | \bnosec\b | noqa:[ \w,]*S10[567]
+"""
+_LINE_ABOVE = rb"""(?ix)
+    verifybot:[ ]?ignore-next-line | pragma:[ ]?allowlist[ -]nextline[ -]secret | secretlint-disable-next-line
+"""
 
 
 class Marker(NamedTuple):

@@ -4,12 +4,17 @@ import re
 
 from verifybot.model.paths import is_source, is_test_code
 
-_TRANSLATION = r"""(?ix) (?:^|/)(?:_?locales?|i18n|l10n|langs?|languages|translations?|[\w-]+\.lproj|values-[\w+-]+)/
-  | \.(?:pot?|xlf|xliff|arb|ftl|strings|xcstrings)$ | (?:^|/)(?:messages|strings)[._-][a-z]{2}(?:[_-]\w+)?\.\w+$"""
-_MADE_UP = r"""(?ix) (?:^|/)(?:fixtures?|__fixtures__|mocks?|testing|test[_-]?\w+|\w+[_.-]tests?|cypress|playwright)/
-  | [._-](?:test|spec|stories|e2e|mock|fixture)s?\.\w+$ | (?:^|/)\.env\.(?:test|ci)"""
-_TEMPLATE = r"(?i)(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|defaults?|schema|j2|in)s?(?:$|\.)"
-_PROSE = r"(?i)\.(?:mdx?|rst|adoc)$|(?:^|/)(?:docs?|examples?|samples?)/"
+_TRANSLATION = r"""(?ix)
+    (?:^|/)(?:_?locales?|i18n|l10n|langs?|languages|translations?|[\w-]+\.lproj|values-[\w+-]+)/
+  | \.(?:pot?|xlf|xliff|arb|ftl|strings|xcstrings)$
+  | (?:^|/)(?:messages|strings)[._-][a-z]{2}(?:[_-]\w+)?\.\w+$
+"""
+_MADE_UP = r"""(?ix)
+    (?:^|/)(?:fixtures?|__fixtures__|mocks?|testing|test[_-]\w+|\w+[_.-]tests?|cypress|playwright)/
+  | [._-](?:test|spec|stories|e2e|mock|fixture)s?\.\w+$ | (?:^|/)\.env\.(?:test|ci)
+"""
+_TEMPLATE = r"(?i)(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema|j2)s?(?:$|\.)"
+_PROSE = r"(?i)\.(?:mdx?|rst|adoc)$|(?:^|/)(?:docs?|examples?|samples?)/|(?:^|/)(?:openapi|swagger)[^/]*$"
 
 
 def is_code(path: str) -> bool:

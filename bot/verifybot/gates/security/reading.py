@@ -1,8 +1,10 @@
 """Reads stored files in any encoding, and keeps the secrets that each holds."""
 
 import re
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from verifybot.gates.context import Context
@@ -20,8 +22,11 @@ from verifybot.secrets.values import is_random
 MIB = 1 << 20
 MAX_FILE = 100 * MIB
 MAX_TOTAL = 4096 * MIB
+MAX_SECRETS = 20_000
+"""In one file, and of different values in all."""
 
 _CONTROLS = bytes([*range(1, 8), *range(14, 27), *range(28, 32)])
+_COMPRESSED = rb"PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!\x1a|%PDF-"
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 
@@ -45,6 +50,8 @@ class Reader:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._budget = MAX_TOTAL
+        self._deadline = time.monotonic() + context.config.gates.security.timeout
+        self._values: set[bytes] = set()
         self.sightings: dict[Stored, Sightings] = {}
         self.opaque: dict[Stored, str] = {}
         """Why a file's content could not be read as text."""
@@ -67,25 +74,38 @@ class Reader:
                 "Squash them, split the change, or list data folders in `gates.security.ignore_paths`."
             )
         for blob, content in read_blobs(self._context.repo, by_blob):
-            if self._context.host.cancel.is_set():
-                raise Cancelled
             for file in by_blob[blob]:
                 self._scan(file, content)
 
     def _scan(self, file: Stored, content: bytes) -> None:
-        found = self.sightings[file] = sightings_in(file.path, content)
+        found = self.sightings[file] = sightings_in(file.path, content, partial(self._keep_limits, file.path))
+        self._values.update(found)
+        self._keep_limits(file.path, len(self._values))
         self._context.redactor.add(value.decode(errors="replace") for value in found)
         if whole := sensitive_file(file.path, content):
             found[whole.value] = Sighting(whole, None)
         if reason := _why_opaque(content):
             self.opaque[file] = reason
 
+    def _keep_limits(self, path: str, secrets: int) -> None:
+        if self._context.host.cancel.is_set():
+            raise Cancelled
+        if secrets > MAX_SECRETS:
+            raise CannotVerify(
+                f"The scan stopped in {path}, at its limit of {MAX_SECRETS:,} possible secrets. "
+                "If they are made up, list their files in `gates.security.ignore_paths`."
+            )
+        if time.monotonic() > self._deadline:
+            raise CannotVerify(f"The scan ran out of time in {path}. Raise `gates.security.timeout`.")
 
-def sightings_in(path: str, content: bytes) -> Sightings:
+
+def sightings_in(
+    path: str, content: bytes, progress: Callable[[int], None] = lambda found: None
+) -> Sightings:
     found: Sightings = {}
     for text in views(content):
         line, at = 1, 0
-        for secret in find_secrets(text, in_code=places.is_code(path)):
+        for secret in find_secrets(text, in_code=places.is_code(path), progress=progress):
             line, at = line + text.count(b"\n", at, secret.start), secret.start
             if placed := _in_its_place(secret, path):
                 sighting = Sighting(placed, line, marker_at(text, secret.start, secret.end))
@@ -111,19 +131,18 @@ def _in_its_place(secret: Secret, path: str) -> Secret | None:
     drawn = is_random(secret.value.decode(errors="replace"), 12)
     if places.is_for_tests(path):
         return secret._replace(doubt=secret.doubt or "it is among tests") if drawn else None
-    if drawn:
-        return secret
-    if places.is_translation(path):
+    if places.is_translation(path) and not (drawn and re.search(rb"\d", secret.value)):
         return None
-    return secret._replace(doubt="it is in an example") if places.is_illustration(path) else secret
+    # Manuals show sample tokens from responses. A random key or password there is more likely pasted.
+    if places.is_illustration(path) and (not drawn or secret.rule in ("token", "jwt", "authorization")):
+        return secret._replace(doubt="it is in an example")
+    return secret
 
 
 def _why_opaque(content: bytes) -> str:
     if content.startswith(b"version https://git-lfs.github.com/spec/") and len(content) < 1024:
         return "Its content is in Git LFS."
-    if re.match(
-        rb"PK\x03\x04|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!\x1a|%PDF-", content
-    ):
+    if re.match(_COMPRESSED, content):
         return "It is compressed, and was not unpacked."
     sample = next(views(content[:8192])).replace(b"\0", b"")
     controls = len(sample) - len(sample.translate(None, _CONTROLS))

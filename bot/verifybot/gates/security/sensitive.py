@@ -8,21 +8,25 @@ from verifybot.secrets.types import Secret
 
 RULE = "sensitive-file"
 
-_ENVIRONMENT = r"(?:^|/)(?:\.env(?:\.(?:[\w-]+\.)?local|[._-](?:prod|production|staging|live|secrets?|bak|backup|old))?|\.?(?:prod|production|secrets?)\.env)$"
+_ENVIRONMENT = r"""(?x) (?:^|/) (?:
+    \.env | \.env\.(?:[\w-]+\.)?local | \.env[._-](?:prod|production|staging|live|secrets?|bak|backup|old)
+  | \.?(?:prod|production|secrets?)\.env
+) $"""
 _CREDENTIALS = r"""(?x) (?:^|/) (?:
-    [._]netrc | \.pgpass | \.git-credentials | \.?htpasswd | \.s3cfg | \.dockercfg | \.vault[_-](?:token|pass\w*)
-  | \.?credentials(?:\.(?:json|csv|ini|txt))? | \.cargo/credentials\.toml | client_secret[\w.-]*\.json | \.kube/config
-  | [^/]*\.tfstate(?:\.backup)? | master\.key | credentials/\w+\.key | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? ) $"""
-_KEY_STORE = (
-    r"\.(?:p12|pfx|pkcs12|jks|jceks|bks|keystore|kdbx?|keytab|keychain(?:-db)?)$|(?:^|/)secring\.gpg$"
-)
+    [._]netrc | \.pgpass | \.git-credentials | \.?htpasswd | \.s3cfg | \.dockercfg | \.kube/config
+  | \.vault[_-](?:token|pass\w*) | \.?credentials(?:\.(?:json|csv|ini|txt))? | \.cargo/credentials\.toml
+  | client_secret[\w.-]*\.json | [^/]*\.tfstate(?:\.backup)? | master\.key | credentials/\w+\.key
+  | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?
+) $"""
+_KEY_STORE = r"(?:\.(?:p12|pfx|pkcs12|jks|jceks|bks|keystore|kdbx?|keytab|keychain(?:-db)?)|secring\.gpg)$"
 # Stores of certificates alone, and Android's debug key, which is the same for everyone.
 _PUBLIC_STORE = r"(?:trust[^/]*|cacerts[^/]*|debug\.keystore)$"
 _KEY_STORE_START = re.compile(
     rb"""(?xs) (?:\xfe\xed\xfe\xed|\xce\xce\xce\xce)\0\0\0[\x01\x02]  # Java
       | \x03\xd9\xa2\x9a  # KeePass
       | \x30(?:\x82..|\x80)\x02\x01\x03\x30.{1,3}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07  # PKCS 12
-      | \x30(?:\x82..|\x81.|.)\x02\x01(?:\x00\x30.\x06|\x00\x02[\x81\x82]|\x01\x04[\x20\x30\x42])  # a key in DER"""
+      | \x30(?:\x82..|\x81.|.)\x02\x01(?:\x00\x30.\x06|\x00\x02[\x81\x82]|\x01\x04[\x20\x30\x42])  # DER
+    """
 )
 
 

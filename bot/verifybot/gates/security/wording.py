@@ -49,6 +49,6 @@ def _fix(leak: Leak, severity: Severity) -> str:
     if leak.commit.uncommitted:
         return f"Before you commit, {instead}. {_WAIVE}"
     return (
-        f"Rotate {'what it holds' if whole else 'it'}: whoever can fetch the branch can read it. Then {instead}, "
-        f"and rewrite the branch (`git rebase -i`) so that no commit has it. {_WAIVE}"
+        f"Rotate {'what it holds' if whole else 'it'}: whoever can fetch the branch can read it. "
+        f"Then {instead}, and rewrite the branch (`git rebase -i`) so that no commit has it. {_WAIVE}"
     )
