@@ -1,0 +1,1 @@
+"""One module a language, each with `create(sources) -> Resolver`."""

@@ -1,0 +1,159 @@
+"""Go: a package is a folder, found through go.mod and go.work."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from verifybot.syntax.outline import Import, Outline, Reference
+from verifybot.syntax.resolvers.base import Resolver, only, settled
+from verifybot.syntax.sources import folders_above, join
+from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
+
+_UNIVERSE = frozenset(
+    "_ any append bool byte cap clear close comparable complex complex128 complex64 copy delete error "  # noqa: SIM905
+    "float32 float64 imag int int16 int32 int64 int8 len make max min new panic print println real recover "
+    "rune string uint uint16 uint32 uint64 uint8 uintptr".split()
+)
+
+
+class _Go(Resolver):
+    def unit(self, path: str) -> str:
+        return path.rpartition("/")[0]
+
+    def files(self, unit: str) -> list[str]:
+        return [path for path in self._all_files(unit) if not path.endswith("_test.go")]
+
+    def _all_files(self, folder: str) -> list[str]:
+        return [path for path in self.sources.folders.get(folder, ()) if path.endswith(".go")]
+
+    def is_proof(self, reference: Reference, names_read: int) -> bool:
+        return True
+
+    @cached_property
+    def _manifests(self) -> dict[str, str]:
+        """The text of each go.mod, by its folder."""
+        paths = self.sources.called("go.mod")
+        self.sources.preload(paths)
+        return {self.unit(path): re.sub(r"//.*", "", self.sources.text(path)) for path in paths}
+
+    @cached_property
+    def _modules(self) -> list[tuple[str, str]]:
+        """Each module's path and folder, the longest path first."""
+        found = (
+            (re.search(r'(?m)^module\s+"?([^\s"]+)', text), home) for home, text in self._manifests.items()
+        )
+        return sorted(((name[1], home) for name, home in found if name), key=lambda pair: -len(pair[0]))
+
+    def module(self, path: str, item: Import) -> Target:
+        home = next((folder for folder in folders_above(path) if folder in self._manifests), None)
+        return self.once(("module", home, item.module), lambda: self._locate(home, item.module))
+
+    def _locate(self, home: str | None, name: str) -> Target:
+        if home is None:
+            return None
+        manifest = self._manifests[home]
+        required = [
+            module for module in re.findall(r"""([^\s"]+)"?\s+v\d""", manifest) if _within(name, module)
+        ]
+        for module, folder in self._modules:
+            if not _within(name, module):
+                continue
+            replaced = re.search(rf"{re.escape(module)}(?: v\S+)?\s+=>\s+\.", manifest)
+            linked = folder == home or replaced or self.sources.called("go.work")
+            if linked and all(len(other) <= len(module) for other in required):
+                package = join(folder, name[len(module) + 1 :])
+                if self._all_files(package):
+                    return Module(package)
+                return None if self.sources.is_linked(package) else Missing(name, package, what="module")
+        return Package(name, bool(required) or "." not in name.partition("/")[0])
+
+    def _holding(self, files: list[str], name: str) -> list[tuple[str, Outline | None]]:
+        """The files that may define a name. The others need no parsing."""
+        word = re.escape(name)
+        defines = re.compile(rf"(?m)^(?:(?:func|type|var|const|\t| )[\w, \t]*?|func ?\([^)]*\) ?)\b{word}\b")
+        texts = ((path, self.sources.text(path)) for path in files)
+        return [
+            (path, self.sources.outline(path))
+            for path, text in texts
+            if name in text and defines.search(text)
+        ]
+
+    def _among(self, files: list[str], name: str, owner: str = "", package: str = "") -> list[Target]:
+        found: list[Target] = []
+        for path, outline in self._holding(files, name):
+            if outline is None:
+                found.append(None)
+            elif not package or outline.package == package:
+                named = [d for d in outline.definitions if d.name == name and d.owner == owner]
+                found += [Symbol(path, definition) for definition in named]
+        return found
+
+    def in_module(self, module: Module, name: str) -> Target:
+        # Test files count: export_test.go lends names to the package's outside tests.
+        found = self._among(self.files(module.path), name) or self._among(self._all_files(module.path), name)
+        return only(found) if found else Missing(name, module.path)
+
+    def in_file(self, path: str, name: str) -> Target:
+        outline = self.sources.outline(path)
+        if outline is None or name in _UNIVERSE:
+            return None
+        for item in outline.imports:
+            if item.name != "*" and (item.alias or self._package_name(path, item)) == name:
+                return settled(self.module(path, item))
+        folder, package = self.unit(path), outline.package
+        files = self._all_files(folder) if path.endswith("_test.go") else self.files(folder)
+        key = ("package", folder, package, len(files), name)
+        own = self.once(
+            key,
+            lambda: (
+                only(found)
+                if (found := self._among(files, name, "", package))
+                else Missing(name, folder, False)
+            ),
+        )
+        if isinstance(own, Missing) and (
+            dotted := self.through_stars(path, (i for i in outline.imports if i.name), name)
+        ):
+            return only(dotted)
+        return own
+
+    def _package_name(self, path: str, item: Import) -> str:
+        module = self.module(path, item)
+        if isinstance(module, Module):
+            return self._clauses.get(module.path) or self._clauses.setdefault(
+                module.path, self._clause(module.path)
+            )
+        return re.sub(r"^go-|[.-].*", "", re.sub(r"/v\d+$", "", item.module).rpartition("/")[2])
+
+    @cached_property
+    def _clauses(self) -> dict[str, str]:
+        return {}
+
+    def _clause(self, folder: str) -> str:
+        clauses = (
+            re.search(r"(?m)^package (\w+)\s*(?:/[/*].*)?$", self.sources.text(file))
+            for file in self.files(folder)
+        )
+        return next(
+            (clause[1] for clause in clauses if clause and clause[1] != "main"), folder.rpartition("/")[2]
+        )
+
+    def in_type(self, owner: Symbol, name: str) -> Target:
+        definition, files = owner.definition, self._all_files(self.unit(owner.path))
+        if definition.kind != "interface" and (methods := self._among(files, name, definition.name)):
+            return only(methods)
+        return super().in_type(owner, name)
+
+    def loaded(self, path: str, item: Import) -> str | None:
+        return None if path.endswith("_test.go") else super().loaded(path, item)
+
+    def sketch(self, text: str) -> Iterator[Import]:
+        for block in re.findall(r"(?m)^import\s*(\([^)]*|.*)", text):
+            yield from (Import(module, "", "", 0) for module in re.findall(r'"([^"]+)"', block))
+
+
+def _within(name: str, module: str) -> bool:
+    return name == module or name.startswith(module + "/")
+
+
+create = _Go

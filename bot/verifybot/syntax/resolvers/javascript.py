@@ -1,0 +1,161 @@
+"""TypeScript and JavaScript: relative paths, tsconfig paths, `#` imports and workspace packages."""
+
+import re
+from collections.abc import Iterator
+
+from verifybot.syntax.languages import ending, is_code
+from verifybot.syntax.outline import Import
+from verifybot.syntax.resolvers.base import Resolver, only, settled, strings, symbol
+from verifybot.syntax.resolvers.node_packages import NodePackages, is_builtin, substitutions
+from verifybot.syntax.sources import Sources, join
+from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
+
+_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts")
+_SOURCES_OF = {
+    "js": (".ts", ".tsx", ".d.ts"),
+    "jsx": (".tsx",),
+    "mjs": (".mts", ".d.mts"),
+    "cjs": (".cts", ".d.cts"),
+}
+_BUILD_FOLDER = r"(?:^|/)(?:dist|build|out|lib|es|esm|cjs|node_modules|pkg|\.[\w-]+|\+types)(?:/|$)"
+_BUILT_ENTRY = re.compile(
+    r"^(?:\./)?(?:dist|lib|build|out)/(?:(?:esm?|cjs|types)/)?(.*?)(?:\.d)?(?:\.[cm]?[jt]s)?$"
+)
+_SPECIFIER = re.compile(r"""\b(?:from|import|require\()\s*["']([^"'\n]+)""")
+
+
+class _JavaScript(Resolver):
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
+        self._packages = NodePackages(sources)
+
+    def checks_calls(self, path: str) -> bool:
+        return "ts" in ending(path)
+
+    def module(self, path: str, item: Import) -> Target:
+        key = ("module", path.rpartition("/")[0], self.checks_calls(path), item.module)
+        return self.once(key, lambda: self._locate(path, item.module))
+
+    def _locate(self, path: str, name: str) -> Target:
+        if not name or (re.search(r"[?!:]|^/", name) and not name.startswith("node:")):
+            return None  # a bundler's or a runtime's own kind of address
+        if name.startswith("."):
+            return self._first(path, name, [join(path.rpartition("/")[0], name)])
+        aliased, base_url = self._packages.aliases(path, name)
+        local = self._first(path, name, aliased) if aliased else Missing(name, "")
+        if isinstance(local, Missing) and base_url is not None:
+            below = self._first(path, name, [join(base_url, name)])
+            local = local if isinstance(below, Missing) else below
+        if not isinstance(local, Missing):
+            return local
+        if is_builtin(name):
+            return Package(name, True)
+        package = re.match(r"(?:@[\w.-]+/)?[a-z0-9][\w.-]*", name)
+        declared = self._packages.declares(path, package[0]) if package else None
+        if package and (home := self._packages.workspace(path, package[0])) is not None:
+            return self._entry(path, home, "." + name[package.end() :])
+        if aliased and not declared and not any(alias.endswith(f"/{name}") for alias in aliased):
+            return local
+        if not package or self._may_be_alias(package[0], declared):
+            return None
+        return Package(package[0], declared)
+
+    def _may_be_alias(self, name: str, declared: bool | None) -> bool:
+        """Bundlers' settings are code, and often make a folder importable by its name."""
+        tail = "/" + name.lstrip("@").partition("/")[0]
+        return not declared and any(f"/{folder}".endswith(tail) for folder in self.sources.folders)
+
+    def _first(self, path: str, name: str, stems: list[str]) -> Target:
+        found = [self._file(path, stem) for stem in stems]
+        target = next((target for target in found if not isinstance(target, Missing)), found[0])
+        if isinstance(target, Missing):
+            absent = re.search(_BUILD_FOLDER, target.where)
+            built = absent and target.where[: absent.end()].rstrip("/") not in self.sources.folders
+            return target._replace(name=name, certain=not built and not self._packages.merges_folders(path))
+        return target
+
+    def _file(self, path: str, stem: str) -> Target:
+        if stem.startswith("..") or self.sources.is_linked(stem):
+            return None
+        bare = stem.rpartition(".")[0]
+        compiled_from = [bare + source for source in _SOURCES_OF.get(ending(stem), ())]
+        named = [*compiled_from, stem] if self.checks_calls(path) else [stem, *compiled_from]
+        for file in (*named, *(stem + e for e in _ENDINGS), *(join(stem, "index" + e) for e in _ENDINGS)):
+            if file in self.sources.blobs:
+                if (
+                    self.checks_calls(path)
+                    and (types := file.removesuffix(".js") + ".d.ts") in self.sources.blobs
+                ):
+                    return Module(types)
+                return Module(file) if is_code(file) and ending(file) in "".join(_ENDINGS) else None
+        # `./a` may be a.json, a.vue, a.ios.js or a folder with a package.json.
+        nearby = [*self.sources.folders.get(stem.rpartition("/")[0], ()), *self.sources.folders.get(stem, ())]
+        starts = (f"{stem}.", join(stem, "index."), join(stem, "package.json"))
+        if any(
+            file.startswith(starts) and not re.search(r"\.(?:test|spec|stories|md)\b", file)
+            for file in nearby
+        ):
+            return None
+        return Missing(stem, stem, what="module")
+
+    def _entry(self, path: str, home: str, subpath: str) -> Target:
+        """A workspace package's entry. Where that is built, the source that it is usually built from."""
+        manifest = self._packages.manifest(home)
+        exports = manifest.get("exports")
+        if isinstance(exports, dict) and any(key.startswith(".") for key in exports):
+            entries = substitutions(exports, subpath)
+        elif subpath == ".":
+            entries = [
+                *strings([exports, *map(manifest.get, ("source", "types", "module", "main"))]),
+                "index",
+            ]
+        else:
+            entries = [subpath]
+        guesses = [_BUILT_ENTRY.sub(r"src/\1", entry) for entry in entries[:1]] + ["src/index"] * (
+            subpath == "."
+        )
+        found = (self._file(path, join(home, entry)) for entry in (*entries[:1], *guesses, *entries[1:]))
+        absent = Missing(join(str(manifest.get("name")), subpath), join(home, subpath), False, "module")
+        return next((target for target in found if not isinstance(target, Missing)), absent)
+
+    def in_module(self, module: Module, name: str) -> Target:
+        path, outline = module.path, self.sources.outline(module.path)
+        if outline is None:
+            return None
+        if any(definition.exported for definition in outline.named(name)):
+            return symbol(path, outline.named(name))
+        if passed_on := [item for item in outline.imports if item.exported and item.alias == name]:
+            return only([settled(self.imported(path, item)) for item in passed_on])
+        stars = [item for item in outline.imports if item.name == "*" and name != "default"]
+        if starred := self.through_stars(path, stars, name):
+            return only([target for target in starred if target is not None])
+        if not outline.opaque and ".d." not in path:
+            return Missing(name, path)
+        whole = name == "default" or "default" in outline.exports() or ".d." in path
+        return None if whole else Missing(name, path, certain=False)
+
+    def imported(self, path: str, item: Import) -> Target:
+        if not item.module:
+            return self.once(("file", path, item.name), lambda: self.in_file(path, item.name))
+        return super().imported(path, item)
+
+    def in_file(self, path: str, name: str) -> Target:
+        outline = self.sources.outline(path)
+        if outline is None:
+            return None
+        # `export {a as b} from` binds nothing here.
+        imports = [i for i in outline.imports if i.alias == name and not (i.local or i.exported)]
+        return symbol(path, outline.named(name)) or only([settled(self.imported(path, i)) for i in imports])
+
+    def loaded(self, path: str, item: Import) -> str | None:
+        if item.name not in ("", "*") and self.checks_calls(path):
+            target = self.imported(path, item)
+            if not isinstance(target, Symbol) or target.definition.kind in ("type", "interface"):
+                return None  # the compiler drops an import of types
+        return super().loaded(path, item)
+
+    def sketch(self, text: str) -> Iterator[Import]:
+        return (Import(module, "", "", 0) for module in _SPECIFIER.findall(text))
+
+
+create = _JavaScript

@@ -1,0 +1,153 @@
+"""Python: packages under the repository's root, its projects' roots and `src/` folders."""
+
+import builtins
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from verifybot.model.paths import is_test_code, is_vendored
+from verifybot.syntax.outline import Import
+from verifybot.syntax.resolvers.base import Resolver, only
+from verifybot.syntax.resolvers.python_packages import PROJECT_FILES, Requirements, is_standard
+from verifybot.syntax.sources import Sources, folders_above, join
+from verifybot.syntax.targets import Missing, Module, Package, Target
+
+_FROM = re.compile(r"(?m)^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)")
+
+
+class _Python(Resolver):
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
+        self._requirements = Requirements(self)
+
+    def module(self, path: str, item: Import) -> Target:
+        name = item.module.lstrip(".")
+        parts, level = name.split(".") if name else [], len(item.module) - len(name)
+        folder = path.rpartition("/")[0]
+        target: Target
+        if level:
+            folder = join(folder, *[".."] * (level - 1))
+            target = self._at(folder) if folder in self.sources.folders else None
+        else:
+            top = parts.pop(0)
+            target = self.once(("top", folder, top), lambda: self._top(path, top))
+            if target == Module(path) and not path.endswith("__init__.py"):
+                return None  # an outside package that this file is named after
+        for part in parts:
+            if isinstance(target, Module):
+                target = self._submodule(target, part)
+        return target._replace(name=item.module) if isinstance(target, Missing) else target
+
+    def _top(self, path: str, name: str) -> Target:
+        if is_standard(name):
+            return Package(name, True)
+        above = list(folders_above(path))
+        # Folders below `src/` that have no __init__.py are namespace packages, not roots.
+        own = [f for f in above if join(f, "__init__.py") not in self.sources.blobs and "src/" not in f]
+        near = [join(folder, layout) for folder in above for layout in ("src", "lib")]
+        found = [
+            module for root in dict.fromkeys((*own, *near, "")) if (module := self._at(join(root, name)))
+        ]
+        regular = [module for module in found if module.path in self.sources.blobs]
+        if regular:
+            return regular[0]
+        if self._requirements.names_exactly(path, name):
+            return Package(name, True)
+        if elsewhere := self._packages.get(name):
+            return self._at(elsewhere[0]) if len(elsewhere) == 1 else None
+        if found:
+            return found[0]
+        # It may be reached through a changed sys.path.
+        return None if name in self._stems else Package(name, self._requirements.provides(path, name))
+
+    @cached_property
+    def _packages(self) -> dict[str, list[str]]:
+        """The folders of top-level packages that an install may make importable, by name."""
+        projects = {path.rpartition("/")[0] for path in self.sources.called(*PROJECT_FILES)}
+        packages: dict[str, list[str]] = {}
+        for path in self.sources.called("__init__.py"):
+            folder = path.rpartition("/")[0]
+            root, _, name = folder.rpartition("/")
+            in_project = root in projects or root.rpartition("/")[0] in projects
+            if in_project and join(root, "__init__.py") not in self.sources.blobs and not is_test_code(path):
+                packages.setdefault(name, []).append(folder)
+        return packages
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        paths = [path for path in self.sources.tree.entries if not is_vendored(path)]
+        code = [p for p in paths if p.endswith((".py", ".pyi", ".pyx", ".so")) or p not in self.sources.blobs]
+        return {part.partition(".")[0] for path in code for part in path.split("/")}
+
+    def _at(self, stem: str) -> Module | None:
+        for path in (join(stem, "__init__.py"), f"{stem}.py", join(stem, "__init__.pyi"), f"{stem}.pyi"):
+            if path in self.sources.tree:
+                return Module(path)
+        return Module(stem) if stem in self.sources.folders else None
+
+    def _submodule(self, package: Module, name: str) -> Target:
+        namespace = package.path in self.sources.folders
+        if not namespace and "__init__.py" not in package.path:
+            return None  # a module may put anything into sys.modules
+        folder = package.path if namespace else package.path.rpartition("/")[0]
+        stem = join(folder, name)
+        if found := self._at(stem):
+            return found
+        built = any(path.startswith(f"{stem}.") for path in self.sources.folders[folder])
+        if built or self.sources.is_linked(stem):
+            return None
+        if not namespace and re.search(r"__path__|sys\.m|declare_namespace", self.sources.text(package.path)):
+            return None
+        # Other distributions add to namespace packages, and builds add private extension modules.
+        return Missing(name, stem, certain=not namespace and not name.startswith("_"), what="module")
+
+    def in_module(self, module: Module, name: str) -> Target:
+        is_package = module.path in self.sources.folders or "__init__.py" in module.path
+        inner = self._submodule(module, name) if is_package else Missing(name, module.path)
+        if module.path in self.sources.folders:
+            return inner
+        own = self._own(module.path, name)
+        if isinstance(own, Missing):
+            return own._replace(certain=inner.certain) if isinstance(inner, Missing) else inner
+        if own is None and isinstance(inner, Module):
+            outline = self.sources.outline(module.path)
+            rebound = outline and any(
+                i.alias == name and i.module.endswith(f".{name}") for i in outline.imports
+            )
+            return None if rebound else inner
+        return own
+
+    def in_file(self, path: str, name: str) -> Target:
+        own = self._own(path, name)
+        if isinstance(own, Missing):
+            return None if hasattr(builtins, name) else own._replace(certain=False)
+        return own
+
+    def _own(self, path: str, name: str) -> Target:
+        outline = self.sources.outline(path)
+        if outline is None:
+            return None
+        if bound := self.bound(path, outline, name):
+            return only(bound)
+        if starred := self.through_stars(path, (i for i in outline.imports if i.name == "*"), name):
+            return only(starred)
+        return None if outline.opaque or name.startswith("__") else Missing(name, path)
+
+    def loaded(self, path: str, item: Import) -> str | None:
+        module = self.module(path, item)
+        if isinstance(module, Module) and item.name not in ("", "*"):
+            inner = self._submodule(module, item.name)
+            module = inner if isinstance(inner, Module) else module
+        if not isinstance(module, Module) or (
+            not item.name and path.startswith(module.path.removesuffix("__init__.py"))
+        ):
+            return None  # a file's own package is already loading, and naming it waits for nothing
+        return module.path
+
+    def sketch(self, text: str) -> Iterator[Import]:
+        for module, names in _FROM.findall(text):
+            for name in re.findall(r"[\w.*]+", names):
+                yield Import(module, name, "", 0) if module else Import(name, "", "", 0)
+
+
+create = _Python

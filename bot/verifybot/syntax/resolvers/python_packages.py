@@ -1,0 +1,103 @@
+"""Which outside packages a Python project declares."""
+
+import re
+import sys
+from functools import cached_property
+
+from verifybot.syntax.resolvers.base import Resolver, strings, table
+from verifybot.syntax.sources import folders_above
+
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+_MANIFEST = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|Pipfile|tox\.ini|environment[^/]*\.ya?ml"
+    r"|[^/]*requirements[^/]*(?:/[^/]+)?\.(?:txt|in))$"
+)
+_OTHER_VERSIONS = "tomllib annotationlib compression distutils imp asyncore asynchat smtpd cgi _typeshed"
+_ALWAYS_THERE = "setuptools pkg_resources pip __main__"
+_DISTRIBUTIONS = {
+    "pil": "pillow", "sklearn": "scikitlearn", "skimage": "scikitimage", "cv2": "opencv",
+    "bs4": "beautifulsoup", "xdist": "pytestxdist",
+    "fitz": "pymupdf", "mysqldb": "mysqlclient", "gi": "pygobject", "google": "protobuf", "bson": "pymongo",
+    "gridfs": "pymongo", "mpltoolkits": "matplotlib", "pylab": "matplotlib", "cairo": "pycairo",
+    "win32api": "pywin32", "win32con": "pywin32", "pywintypes": "pywin32", "osgeo": "gdal",
+}  # fmt: skip
+"""Import names that are no part of their distribution's name."""
+
+
+def is_standard(name: str) -> bool:
+    return name in sys.stdlib_module_names or name in f"{_OTHER_VERSIONS} {_ALWAYS_THERE}".split()
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[-_.]", "", name).lower()
+
+
+class Requirements:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._sources = resolver.sources
+        self._declared: dict[str, set[str] | None] = {}
+
+    def provides(self, path: str, module: str) -> bool | None:
+        """An import's name is only like its distribution's, so any likeness counts. None with no manifest."""
+        declared = self._for(path)
+        if declared is None or "# /// script" in self._sources.text(path):
+            return None
+        names = {_fold(module), _DISTRIBUTIONS.get(_fold(module), _fold(module))}
+        return any(
+            name in known or (len(known) > 3 and known in name) for name in names for known in declared
+        )
+
+    def names_exactly(self, path: str, module: str) -> bool:
+        """Whether it is a dependency, and not one of the repository's own projects."""
+        return _fold(module) in (self._for(path) or ()) and _fold(module) not in self._own
+
+    @cached_property
+    def _manifests(self) -> list[str]:
+        found = [path for path in self._sources.blobs if _MANIFEST.search(path)]
+        self._sources.preload(found)
+        return found
+
+    @cached_property
+    def _own(self) -> set[str]:
+        texts = (self._sources.text(path) for path in self._manifests if path.endswith(PROJECT_FILES))
+        return {
+            _fold(name) for text in texts for name in re.findall(r"""\bname\s*=\s*["']?([\w.-]+)""", text)
+        }
+
+    def _for(self, path: str) -> set[str] | None:
+        """What the manifests in the folders above a file declare, with their `requirements/` folders."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._declared:
+            above = set(folders_above(path))
+            homes = {m: re.sub(r"/?(?:[^/]*requirements[^/]*/)?[^/]*$", "", m) for m in self._manifests}
+            found = [self._read(manifest) for manifest, home in homes.items() if home in above]
+            known = [names for names in found if names is not None]
+            self._declared[folder] = set().union(*known) if known else None
+        return self._declared[folder]
+
+    def _read(self, manifest: str) -> set[str] | None:
+        text = re.sub(r"(?m)(?:^|\s)#(?!egg).*", "", self._sources.text(manifest))
+        if manifest.endswith("pyproject.toml"):
+            data = self._resolver.toml(manifest) or {}
+            if (
+                "project" not in data
+                and not table(data, "tool", "poetry")
+                and "dependency-groups" not in data
+            ):
+                return None  # only settings for tools
+            text = " ".join(_requirements(data))
+        elif manifest.endswith(("setup.cfg", "tox.ini")) and not re.search(r"_requires?\b|\bdeps\b", text):
+            return None
+        return {_fold(word) for word in re.findall(r"[A-Za-z][\w.-]*", text)}
+
+
+def _requirements(data: dict[str, object]) -> list[str]:
+    """Every tool has its own tables, and all call them dependencies or requirements."""
+    found: list[str] = []
+    for key, value in data.items():
+        if re.search("dependenc|requires$|^deps$", key):
+            found += [*table(value), *strings(value)]
+        elif isinstance(value, dict):
+            found += _requirements(value)
+    return found
