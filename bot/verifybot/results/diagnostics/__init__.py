@@ -1,0 +1,70 @@
+"""What linters, type checkers, formatters and compilers found, from a report or from console output."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from verifybot.results.console import streams
+from verifybot.results.diagnostics import structured
+from verifybot.results.diagnostics import text as text_forms
+from verifybot.results.diagnostics.summaries import claimed_errors
+from verifybot.results.documents import json_or_none, parse_json, text_of
+from verifybot.results.paths import Locator
+from verifybot.results.types import Diagnostic, UnreadableReport
+
+__all__ = ["claimed_errors", "read_output", "read_report"]
+
+_JSON = re.compile(r'^(?:\[?\{".*|[\[{]\n(?:[ \t].*\n)++[\]}])', re.M)
+_CHECKSTYLE = re.compile(r"<checkstyle[ >](?:[^<]++|<(?!/?checkstyle))*+</checkstyle>")
+_SETTINGS = re.compile(r"(?:^|/)(?:[jt]sconfig[^/]*\.json|mypy\.ini|Cargo\.toml)$")
+
+
+def read_report(data: bytes, locator: Locator) -> list[Diagnostic]:
+    text = text_of(data)
+    if text.startswith("<"):
+        return _placed(structured.read_checkstyle(text), locator)
+    if re.match(r"\{|\[\s*+(?:[\]{]|$)", text):
+        lines = [line for line in text.split("\n") if line.strip()]
+        documents = map(parse_json, lines if json_or_none(lines[0]) is not None else [text])
+        return _placed([found for document in documents for found in structured.read_json(document)], locator)
+    found = read_output(text, locator)
+    claimed = claimed_errors(text)
+    if not found and claimed is None:
+        raise UnreadableReport(
+            "The report is not SARIF, Checkstyle XML, a known linter's output or `path:line: message` lines."
+        )
+    if not found and claimed:
+        raise UnreadableReport("The report counts errors, but names none.")
+    return found
+
+
+def read_output(text: str, locator: Locator) -> list[Diagnostic]:
+    """Everything that any tool reported, once. `claimed_errors` tells whether some is missing."""
+    found: list[Diagnostic] = []
+    for stream, nearby in streams(text, locator):
+        found += _placed([*_embedded(stream), *text_forms.read(stream, nearby)], nearby)
+    return list(dict.fromkeys(one for one in found if one.path)) + [one for one in found if not one.path]
+
+
+def _embedded(text: str) -> Iterator[Diagnostic]:
+    for match in _JSON.finditer(text):
+        with suppress(UnreadableReport):  # any program may print JSON
+            yield from structured.read_json(json_or_none(match[0]))
+    for match in _CHECKSTYLE.finditer(text):
+        with suppress(UnreadableReport):
+            yield from structured.read_checkstyle(match[0])
+
+
+def _placed(found: Iterable[Diagnostic], locator: Locator) -> list[Diagnostic]:
+    """Readers give paths as the tool wrote them. One that we cannot place goes into the message."""
+    placed = []
+    for one in dict.fromkeys(found):
+        if one.tool in ("tsc", "mypy", "cargo") and _SETTINGS.search(one.path or ""):
+            continue
+        path = locator.locate(one.path or "")
+        message = " ".join(
+            locator.scrub(one.message if path or not one.path else f"{one.path}: {one.message}").split()
+        )
+        placed.append(replace(one, path=path, message=message))
+    return placed

@@ -1,0 +1,116 @@
+"""JUnit XML, in its dialects. Cases are counted; a header's totals can only add to the failures."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from xml.etree.ElementTree import Element
+
+from verifybot.results.documents import parse_xml, position
+from verifybot.results.paths import Locator
+from verifybot.results.tests import pytest
+from verifybot.results.tests.cases import failed, load_error, tallied
+from verifybot.results.types import Case, CaseStatus, Suite, UnreadableReport
+
+_FAILURES = ("failure", "error")
+_EARLIER_FAILURES = ("flakyFailure", "flakyError", "rerunFailure", "rerunError")
+_NOT_RUN = ("skipped", "disabled", "notrun", "ignored")
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_DEEPEST = 100
+
+
+def read(text: str, locator: Locator) -> Iterator[Suite]:
+    root = parse_xml(text)
+    if root.tag not in ("testsuites", "testsuite"):
+        raise UnreadableReport(f"The report is XML, but not JUnit XML: its root is <{root.tag:.50}>.")
+    runner = "pytest" if _is_pytest(root) else "junit"
+    # JavaScript runners let tests share a title, and write no repeats for retries.
+    titles_repeat = bool(re.match(r"(?:jest|vitest|bun|mocha) test", root.get("name", ""), re.I))
+    cases: list[Case] = []
+    for suite, groups in _suites(root, ()):
+        attempts: dict[tuple[str, int], Case] = {}
+        for number, element in enumerate(suite.iterfind("testcase")):
+            case = _outcome(element, runner, _identify(element, suite, groups, runner, locator), locator)
+            separate = titles_repeat or element.get("classname") == "test" or _SCRIPT.search(case.path or "")
+            key = case.id, number if separate else 0
+            attempts[key] = _retried(attempts[key], case, runner) if key in attempts else case
+        cases += attempts.values()
+        cases += [_suite_failure(suite, fault, locator) for fault in suite if fault.tag in _FAILURES]
+    claimed = max(
+        sum(position(suite.get(key)) or 0 for key in ("failures", "errors")) for suite, _ in _suites(root, ())
+    )
+    explained = any(case.status in (CaseStatus.FAILED, CaseStatus.FLAKY) for case in cases)
+    yield tallied(runner, cases, 0, 0 if explained else claimed, 0)
+
+
+def _is_pytest(root: Element) -> bool:
+    if root.get("name") in ("pytest", "pytest tests") or root.find("testsuite[@name='pytest']") is not None:
+        return True
+    first = root.find(".//testcase")  # the suite's name is a setting
+    return first is not None and first.get("file", "").endswith(".py") and "timestamp" not in first.attrib
+
+
+def _suites(suite: Element, groups: tuple[str, ...]) -> Iterator[tuple[Element, tuple[str, ...]]]:
+    """Every suite, with the names of those around it and its own."""
+    if len(groups) > _DEEPEST:
+        raise UnreadableReport(f"The report nests suites more than {_DEEPEST} deep.")
+    yield suite, groups
+    for child in suite:
+        if child.tag in ("testsuite", "testsuites"):
+            yield from _suites(child, (*groups, child.get("name", "")))
+
+
+def _identify(
+    element: Element, suite: Element, groups: tuple[str, ...], runner: str, locator: Locator
+) -> Case:
+    if runner == "pytest":
+        return pytest.junit_case(element, locator)
+    owner, name = element.get("classname", ""), element.get("name", "")
+    places = (element.get("file"), suite.get("file"), owner, suite.get("name"))
+    path = next(filter(None, (locator.locate(place or "") for place in places)), None)
+    if len(groups) > 1 or owner in (
+        "",
+        "test",
+        name,
+    ):  # the class says too little; `node --test` writes "test"
+        title = " > ".join(filter(None, [*(groups or [suite.get("name")]), name]))
+    elif _SCRIPT.search(path or ""):
+        title = " > ".join(dict.fromkeys([path or "", owner, name]))
+    else:
+        title = f"{owner}.{name}"
+    line = position(element.get("line")) if path else None
+    return Case(locator.scrub(title), CaseStatus.PASSED, (owner, name), path, line)
+
+
+def _outcome(element: Element, runner: str, case: Case, locator: Locator) -> Case:
+    faults = [child for child in element if child.tag in _FAILURES]
+    earlier = [child for child in element if child.tag in _EARLIER_FAILURES]
+    status = element.get("status", "").lower()
+    if faults or earlier:
+        fault = (faults or earlier)[0]
+        trace = fault.findtext("stackTrace") or fault.text or ""
+        message = fault.get("message", "")
+        if runner == "pytest":
+            message = pytest.junit_message(message, trace)
+        case = failed(case, trace, locator, message if message or trace.strip() else fault.get("type", ""))
+        recovered = not faults and fault.tag.startswith("flaky")
+        return replace(case, status=CaseStatus.FLAKY) if recovered else case
+    if status in ("fail", "failed", "error"):
+        return failed(case, element.findtext("system-out", ""), locator)
+    if element.find("skipped") is not None or status in _NOT_RUN:
+        return replace(case, status=CaseStatus.SKIPPED, load_error=False)
+    return replace(case, load_error=False) if case.load_error else case
+
+
+def _retried(first: Case, again: Case, runner: str) -> Case:
+    """One case for a test that a suite lists twice. pytest does that for a second fault, not for a retry."""
+    if first.status not in (CaseStatus.FAILED, CaseStatus.FLAKY):
+        return first if again.status is CaseStatus.SKIPPED else again
+    if again.status is CaseStatus.PASSED and runner != "pytest":
+        return replace(first, status=CaseStatus.FLAKY)
+    return replace(first, status=CaseStatus.FAILED) if again.status is CaseStatus.FAILED else first
+
+
+def _suite_failure(suite: Element, fault: Element, locator: Locator) -> Case:
+    name = suite.get("name", "the test suite")
+    case = load_error(name, name, locator.locate(name), locator)
+    return failed(case, fault.text or "", locator, fault.get("message", ""))
