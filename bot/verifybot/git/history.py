@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verifybot.git.changes import DIFF_OPTIONS
 from verifybot.git.repo import GitError, Repo
-from verifybot.model.change import SUBMODULE_MODE, Commit
+from verifybot.model.change import SUBMODULE_MODE, Change, Commit
 
 
 class Stored(NamedTuple):
@@ -26,7 +26,8 @@ def versions(repo: Repo, commits: Sequence[Commit]) -> list[Version]:
     """What each commit adds or changes, in order. Of a merge, only files that differ from every parent."""
     asked = "".join(f"{commit.sha}\n" for commit in commits).encode()
     layout = ("--stdin", "--always", "--root", "--raw", "-z", "-c", "--combined-all-paths")
-    fields = iter(os.fsdecode(repo.run("diff-tree", *layout, *DIFF_OPTIONS, stdin=asked)).split("\0")[:-1])
+    *whole, rest = os.fsdecode(repo.run("diff-tree", *layout, *DIFF_OPTIONS, stdin=asked)).split("\0")
+    fields = iter(whole)
     waiting = {commit.sha: commit for commit in commits}
     found = []
     try:
@@ -44,9 +45,25 @@ def versions(repo: Repo, commits: Sequence[Commit]) -> list[Version]:
                 found.append(Version(commit, Stored(paths[-1], blobs[-1]), modes[-1], before))
     except (StopIteration, KeyError):
         raise _cut_short() from None
-    if waiting:
+    if waiting or rest:
         raise _cut_short()
     return found
+
+
+def final_versions(change: Change) -> list[Version]:
+    """The change as one step. A merge can bring back what the base removed, with no commit adding it."""
+    return [
+        Version(
+            change.commits[-1],
+            Stored(file.path, file.blob),
+            file.mode,
+            (Stored(file.old_path, file.old_blob),)
+            if file.old_blob and file.old_mode != SUBMODULE_MODE
+            else (),
+        )
+        for file in change.files
+        if file.blob
+    ]
 
 
 def blob_sizes(repo: Repo, blobs: Iterable[str]) -> dict[str, int]:

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from typing import Literal
 
 from verifybot.secrets.types import Detector, Secret
-from verifybot.secrets.values import is_chosen, is_phrase, is_random, is_stand_in, is_uuid, words
+from verifybot.secrets.values import is_chosen, is_phrase, is_random, is_stand_in, is_uuid, typed_doubt, words
 
 _ANCHORS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "identified by")
 _ASSIGNMENT = re.compile(
@@ -80,17 +80,26 @@ def _doubt(kind: _Kind, name: str, value: str) -> str | None:
     """Why the value may be no secret: empty for no reason, None if it is surely none."""
     if is_stand_in(value) or re.match(r"eyJ[\w-]+\.eyJ", value):  # JSON Web Tokens have their own rule
         return None
+    if kind != "vague" and typed_doubt(value):
+        return typed_doubt(value)
     if is_random(value):
-        if kind == "vague":  # a hash or a UUID here is an id
-            mixed = len(value) >= 24 and value not in (value.lower(), value.upper())
-            return "its name does not say that it is secret" if mixed else None
-        return None if is_uuid(value) and not re.search("(?i)api|secret|pass|auth|access", name) else ""
+        return _doubt_of_random(kind, name, value)
     if kind == "password":
         return "" if is_chosen(value) or is_phrase(value) else None
     if kind == "secret" or (kind == "key" and re.search("(?i)api.?(?:key|token)$", name)):
         names_one = re.fullmatch(r"[a-z_.:/-]+\d{0,2}", value)  # `secret: tls-cert-2` is kept elsewhere
         return "" if len(value) >= 8 and is_chosen(value) and not names_one else None
     return None
+
+
+def _doubt_of_random(kind: _Kind, name: str, value: str) -> str | None:
+    if kind != "vague":
+        return None if is_uuid(value) and words(name) == ["token"] else ""
+    # Under `key` or `mapsKey`, a hash or a UUID is an id, and a name or a path has more punctuation.
+    mixed = value not in (value.lower(), value.upper()) and re.search(r"\d", value)
+    if not mixed or not re.fullmatch(r"[\w+/-]{24,}={0,2}", value):
+        return None
+    return "" if len(words(name)) > 1 else "its name does not say that it is secret"
 
 
 def _literal(in_code: bool, text: bytes, start: int, end: int) -> Secret | None:

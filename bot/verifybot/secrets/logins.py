@@ -4,7 +4,7 @@ import re
 
 from verifybot.secrets.checksums import from_base64
 from verifybot.secrets.types import Detector, Secret
-from verifybot.secrets.values import is_chosen, is_random, is_stand_in
+from verifybot.secrets.values import is_chosen, is_random, is_stand_in, typed_doubt
 
 _URL = re.compile(rb"""([^\s:/?#"'`<>\\]{0,100}+):([^\s/"'`<>\\]{3,200})@([\w.\[\]${}%-]{1,200})""")
 _LOCAL = rb"(?i)127\.[\d.]+|0\.0\.0\.0|\[|[\w-]+|.*\.(?:localhost|test|invalid)|host\.docker\.internal"
@@ -25,7 +25,7 @@ def _url(text: bytes, start: int, end: int) -> Secret | None:
     # Percent escapes would read as a format string.
     if not _is_password(user, re.sub("%[0-9A-Fa-f]{2}", "!", password)):
         return None
-    doubt = ""
+    doubt = typed_doubt(password)
     if not is_random(password, 10):
         if re.fullmatch(_LOCAL, match[3]):
             if not is_chosen(password):
@@ -40,7 +40,9 @@ def _bearer(text: bytes, start: int, end: int) -> Secret | None:
     match = re.compile(rb"[\w.~+/|-]{20,2000}={0,2}").match(text, end)
     if not match or not is_random(value := match[0].decode()) or is_stand_in(value) or value[:3] == "eyJ":
         return None
-    return Secret("authorization", "a bearer token", *match.span(), match[0], guessed=True)
+    return Secret(
+        "authorization", "a bearer token", *match.span(), match[0], typed_doubt(value), guessed=True
+    )
 
 
 def _basic(text: bytes, start: int, end: int) -> Secret | None:

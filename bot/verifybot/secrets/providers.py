@@ -27,6 +27,7 @@ UUID = f"{H}{{8}}-{H}{{4}}-{H}{{4}}-{H}{{4}}-{H}{{12}}"
 
 _GITLAB = "glpat- gldt- glrt- glptt- glft- gloas- glsoat- glimt- glagent- glffct- glcbt-"
 _GITLAB_BODY = rf"{U}{{20,300}}(?:\.(?:{L}{{2}}\.)?{L}{{9}})?"
+_DISCORD_HOOK = rf"webhooks/\d{{17,20}}/(?P<value>{U}{{60,72}})"
 _SLACK = "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe-"
 
 SHAPES = (
@@ -57,7 +58,7 @@ SHAPES = (
     Shape("Databricks", "token", "dapi", rf"{H}{{32}}(?:-\d)?"),
     Shape("Deno", "token", "ddp_ ddo_", f"{A}{{36}}"),
     Shape("DigitalOcean", "token", "dop_v1_ doo_v1_ dor_v1_", f"{H}{{64}}"),
-    Shape("Discord", "webhook", ".com/api/webhooks/", rf"\d{{17,20}}/(?P<value>{U}{{60,72}})"),
+    Shape("Discord", "webhook", "discord.com/api/ discordapp.com/api/", _DISCORD_HOOK),
     Shape("Discord", "bot token", ".G", rf"{U}{{5}}\.{U}{{27,38}}", before=f"[MNO]{A}{{23,25}}"),
     Shape("Docker", "token", "dckr_pat_ dckr_oat_", f"{U}{{27,32}}"),
     Shape("Doppler", "token", "dp.pt. dp.st. dp.sa. dp.ct.", rf"(?:[a-z0-9_-]{{2,35}}\.)?{A}{{40,44}}"),
@@ -95,7 +96,7 @@ SHAPES = (
     Shape("Mailchimp", "key", "-us", r"\d\d?", before=f"{H}{{32}}"),
     Shape("Mailgun", "key", "key-", f"{H}{{32}}"),
     Shape("Mapbox", "secret token", "sk.eyJ", rf"{U}{{40,300}}\.{U}{{22}}"),
-    Shape("Microsoft Teams", "webhook", "/IncomingWebhook/", f"(?P<value>{H}{{32}})/{UUID}"),
+    Shape("Microsoft Teams", "webhook", "IncomingWebhook/", f"(?P<value>{H}{{32}})/{UUID}"),
     Shape("Neon", "key", "napi_", f"{L}{{64}}"),
     Shape("Netlify", "token", "nfp_", f"{A}{{36}}"),
     Shape("New Relic", "key", "NRAK-", "[A-Z0-9]{27}"),

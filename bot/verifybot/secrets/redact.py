@@ -62,7 +62,18 @@ class _Search:
     def spans(self, data: bytes) -> Iterator[tuple[int, int]]:
         for hits in self._matcher.windows(data):
             for index, end in hits:
-                yield from ((end - len(f), end) for f in self._forms[index] if data.endswith(f, 0, end))
+                for form in self._forms[index]:
+                    start = end - len(form)
+                    if data.endswith(form, 0, end) and not _is_part_of_number(data, start, end):
+                        yield start, end
+
+
+def _is_part_of_number(data: bytes, start: int, end: int) -> bool:
+    """A value of digits alone may turn up inside a duration or a count, where a mask would break JSON."""
+    around = data[max(0, start - 1) : start], data[end : end + 2]
+    return data[start:end].isdigit() and bool(
+        re.match(rb"[\d.]", around[0]) or re.match(rb"\.?\d", around[1])
+    )
 
 
 def _encode(text: str) -> bytes:

@@ -6,7 +6,7 @@ from functools import cache, partial
 from verifybot.secrets.checksums import from_base64
 from verifybot.secrets.providers import SHAPES, Shape
 from verifybot.secrets.types import Detector, Secret
-from verifybot.secrets.values import is_filler, is_random
+from verifybot.secrets.values import is_filler, is_random, typed_doubt
 
 # A letter or digit that belongs to an escape or a colour code, not to a word.
 _ESCAPE = rb"(?:\\[nrtb]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|%[0-9A-F]{2}|\[[\d;]*m)\Z"
@@ -47,7 +47,7 @@ def _token(shape: Shape, text: bytes, start: int, end: int) -> Secret | None:
         return None
     rule = re.sub(r"[ .]", "-", f"{shape.provider} {shape.kind}".lower())
     article = "an" if re.match("[AEIOaeo]|npm|NV|xAI", shape.provider) else "a"
-    doubt = "its checksum is wrong" if shape.checksum and not shape.checksum(value) else ""
+    doubt = "its checksum is wrong" if shape.checksum and not shape.checksum(value) else typed_doubt(body)
     return Secret(rule, f"{article} {shape.provider} {shape.kind}", start, stop, value, doubt)
 
 

@@ -30,7 +30,14 @@ _PROTECTED = r"""(?x)
 _PUBLIC = r"""(?x) pk[_.] | phc_ | pub[_-]?[0-9a-f]{8} | sb_publishable_ | 6L[\w-]{38}$ | ssh- | age1
   | 0x[0-9a-fA-F]{40}$ | MI[IG]\w{2,4}BgkqhkiG | MFkwEwYH | MCowBQYD
 """
-_UNSPEAKABLE = r"[^aeiouy]{6}|q[^ul]|[jvz][^aeiouy]{2}|[^aeiouyn][jx]"
+# For each letter, those that usually follow it in English words and in programs' names.
+_FOLLOWERS = (
+    "a:bcdfgiklmnprstuvwxy b:aeijlorsuy c:acehiklorstuy d:abdefilorstu e:abcdefgilmnopqrstuvwxy "
+    "f:aefilorstu g:aeghilnorsu h:aeilort i:abcdefglmnoprstvxz j:e k:aeis l:adeilopstuy m:abeilmopstu "
+    "n:acdefgiklnopstuv o:abcdfgiklmnoprstuvwx p:adehiloprstuy q:u r:acdefgiklmnoprstuvy "
+    "s:acdeghiklmnopstuy t:acdefhilmoprstuwy u:abcdefgilmnprst v:aei w:aehinors x:ceipt y:elnpst z:e "
+)
+_USUAL_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[2:])
 
 
 def words(name: str) -> list[str]:
@@ -40,20 +47,28 @@ def words(name: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def is_filler(value: str) -> bool:
-    """Whether something with a token's shape was typed by hand: `xxxx`, `12345678`, `...EXAMPLE`."""
+    """Whether something with a token's shape is plainly a blank: `xxxx`, `0000`, `...EXAMPLE`."""
     if any(form in value for form in _STAND_IN_FORMS):
         return True
-    if re.search(r"xxxxx|XXXXX|(?:^|[_-])(?:your|YOUR|fake|FAKE)[_-]", value):
+    if re.search(r"xxxxxx|XXXXXX|(?:^|[_-])(?:your|YOUR|fake|FAKE)[_-][A-Za-z]{3}|(.)\1{14}\1$", value):
         return True
+    return len(value) >= 16 and len(set(value)) < 6
+
+
+@lru_cache(maxsize=1024)
+def typed_doubt(value: str) -> str:
+    """A reason for doubt if the value mostly runs through the alphabet or the digits."""
     steps = [ord(b) - ord(a) for a, b in pairwise(value[:200].lower())]
     in_runs = sum(a == b and a in (0, 1) for a, b in pairwise(steps))
-    return in_runs > 0.4 * len(steps) or (len(value) >= 16 and len(set(value)) < 6)
+    return "it looks typed by hand" if len(value) >= 12 and in_runs > 0.4 * len(steps) else ""
 
 
 @lru_cache(maxsize=1024)
 def is_stand_in(value: str) -> bool:
     """A placeholder, a template, a look-up, a path, a hash or a public key: no secret, whatever its name."""
-    if re.search(_REFERENCE, value) or re.match(_PROTECTED, value) or re.match(_PUBLIC, value):
+    if re.match(_PROTECTED, value) or re.match(_PUBLIC, value):
+        return True
+    if re.search(_REFERENCE, value) and not _is_noise(value):
         return True
     if is_filler(value) or (not is_random(value) and not _STAND_IN_WORDS.isdisjoint(words(value))):
         return True
@@ -67,23 +82,42 @@ def is_stand_in(value: str) -> bool:
     )
 
 
+def _is_noise(value: str) -> bool:
+    """A key drawn from all of the keyboard, as Django's is, holds a template's signs by chance."""
+    if len(value) < 20 or re.search(r"\$\{\w+[}:]|\{\{|[a-z]-[a-z]\]|0-9|A-Z|\\[dws]|://", value):
+        return False
+    return (
+        len(set(re.findall(r"[!@#$%^&*()+=]", value))) >= 3
+        and len(re.findall(r"\d+", value)) >= 3
+        and is_random(value)
+    )
+
+
 def is_uuid(value: str) -> bool:
     return re.fullmatch(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value) is not None
 
 
 @lru_cache(maxsize=1024)
 def is_random(value: str, shortest: int = 16) -> bool:
-    """Whether a machine seems to have drawn it: it is long, and little of it can be pronounced."""
+    """Whether a machine seems to have drawn it: it is long, and does not read as words."""
     if len(value) < shortest or " " in value or not value.isascii() or value.isdigit():
         return False
     if re.fullmatch(r"[0-9a-fA-F]+", value) or is_uuid(value):
         return True
-    if is_name(value) or re.fullmatch(r"[A-Z]?[a-z]{1,27}|[A-Z]{1,27}", value):  # a word of some language
+    if is_name(value):
         return False
-    parts = _WORD.findall(value[:200])
-    spoken = sum(len(part) for part in parts if _is_pronounceable(part))
-    letters = sum(len(part) for part in parts if not part.isdigit())
-    return letters >= 4 and spoken < 0.62 * letters
+    # A long word of another language has more unusual pairs than an English one, and far fewer than chance.
+    return _wordiness(value[:200]) < (0.55 if re.fullmatch(r"[A-Z]?[a-z]+|[A-Z]+", value) else 0.68)
+
+
+def _wordiness(value: str) -> float:
+    """The share of neighbouring characters that are usual in words: near 1 for a name, near 0.35 by chance."""
+    scores = [
+        0.5 if first.islower() and second.isupper() else (first + second).lower() in _USUAL_PAIRS
+        for first, second in pairwise(value)
+        if (first + second).isalnum() and not (first + second).isdigit()
+    ]
+    return sum(scores) / len(scores) if len(scores) > 4 else 1
 
 
 def is_name(value: str) -> bool:
@@ -91,14 +125,6 @@ def is_name(value: str) -> bool:
     parts = re.split(r"[-_.:/|,]+", value.strip("-_.:/"))
     plain = r"(?:[a-z]{1,14}|[A-Z]{1,12}|[a-z]*(?:[A-Z][a-z]{2,}|Id)+)\d{0,3}|\d{1,4}|[a-z]\d\d?[a-z]"
     return len(parts) > 1 and all(len(part) < 50 and re.fullmatch(plain, part) for part in parts)
-
-
-def _is_pronounceable(word: str) -> bool:
-    if len(word) < 3 or word.isdigit():
-        return False
-    word = word.lower()
-    vowels = sum(map(word.count, "aeiouy"))
-    return vowels * 6 >= len(word) and not re.search(_UNSPEAKABLE, word)
 
 
 def is_chosen(value: str) -> bool:

@@ -6,7 +6,7 @@ from verifybot.gates.context import Context
 from verifybot.gates.security.leaks import find_leaks
 from verifybot.gates.security.reading import MAX_FILE, MIB, Reader
 from verifybot.gates.security.wording import to_finding
-from verifybot.git.history import Version, versions
+from verifybot.git.history import Version, final_versions, versions
 from verifybot.model.change import SUBMODULE_MODE
 from verifybot.model.errors import CannotVerify
 from verifybot.model.findings import Finding, Severity, Unread, unverified
@@ -31,7 +31,7 @@ def _scan(context: Context) -> Outcome:
             "Check that the base is the right branch, or split the change."
         )
     ignored = PathScope(context.config.gates.security.ignore_paths)
-    history = versions(context.repo, commits)
+    history = versions(context.repo, commits) + final_versions(context.change)
     wanted = [v for v in history if v.mode != SUBMODULE_MODE and v.file.path not in ignored]
     reader = Reader(context)
     reader.read(version.file for version in wanted)

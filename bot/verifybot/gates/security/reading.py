@@ -14,6 +14,7 @@ from verifybot.gates.security.sensitive import sensitive_file
 from verifybot.git.history import Stored, blob_sizes
 from verifybot.git.tree import read_blobs
 from verifybot.model.errors import Cancelled, CannotVerify
+from verifybot.model.paths import is_lock_file
 from verifybot.model.text import decode
 from verifybot.secrets.scan import find_secrets
 from verifybot.secrets.types import Secret
@@ -128,9 +129,13 @@ def _in_its_place(secret: Secret, path: str) -> Secret | None:
     """A value that only its name gives away counts for less where people make such values up."""
     if not secret.guessed:
         return secret
+    if is_lock_file(path) and secret.rule in ("password", "key", "token"):  # a package's name and its hash
+        return None
+    if secret.doubt and (places.is_for_tests(path) or places.is_illustration(path)):
+        return None
     drawn = is_random(secret.value.decode(errors="replace"), 12)
     if places.is_for_tests(path):
-        return secret._replace(doubt=secret.doubt or "it is among tests") if drawn else None
+        return secret._replace(doubt="it is among tests") if drawn else None
     if places.is_translation(path) and not (drawn and re.search(rb"\d", secret.value)):
         return None
     # Manuals show sample tokens from responses. A random key or password there is more likely pasted.
