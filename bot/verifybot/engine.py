@@ -3,28 +3,29 @@
 import tempfile
 import threading
 import time
-import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from verifybot.execution.workspace import remove_tree
-from verifybot.gates import GATES, Gate
+from verifybot.gates import GATES
 from verifybot.gates.context import Context
+from verifybot.gates.notes import notes_on
+from verifybot.gates.results import result_of
 from verifybot.git.changes import load_change
 from verifybot.git.repo import Repo
 from verifybot.git.snapshot import with_scratch_objects
 from verifybot.git.tree import Tree
-from verifybot.model.errors import Cancelled, UsageError, VerifybotError
-from verifybot.model.findings import unverified
-from verifybot.model.plan import Level, Plan
-from verifybot.model.report import GateResult, Outcome, Report, judge
+from verifybot.model.errors import Cancelled, UsageError
+from verifybot.model.plan import Level
+from verifybot.model.report import GateResult, Report, map_text
 from verifybot.model.text import did_you_mean
+from verifybot.policy.config.schema import Config
+from verifybot.policy.planner import make_plan
 from verifybot.policy.request import Request
 from verifybot.policy.rules import load_rules
-from verifybot.runs.host import Host, Progress
+from verifybot.runs.host import Host
 from verifybot.secrets.redact import Redactor
 
 
@@ -32,20 +33,21 @@ def verify(repo: Repo, request: Request, host: Host) -> Report:
     """Raises a `VerifybotError` if the change or its rules cannot be read, and `Cancelled` on request."""
     started = time.monotonic()
     with prepare(repo, request, host) as context:
-        outcomes = _run_side_by_side(context)
-    waivers = {waiver.fingerprint: waiver for waiver in (*context.rules.waivers(), *request.waivers)}
-    results: list[GateResult] = []
-    for gate, (outcome, elapsed) in outcomes.items():
-        result = judge(gate.name, outcome, blocking=gate.mode(context.config) == "blocking", waivers=waivers)
-        results.append(replace(result, duration_ms=elapsed))
-    return Report(
+        try:
+            results = _run_side_by_side(context)
+        finally:
+            left_behind = context.end_runs()
+        notes = tuple(notes_on(context, left_behind))
+    report = Report(
         change=context.change,
         plan=context.plan,
-        gates=tuple(results),
+        gates=results,
         partial=bool(request.gates) or request.level is Level.MINIMAL,
-        notes=(),
+        notes=notes,
         total_duration_ms=_since(started),
+        options=_options(context),
     )
+    return map_text(report, context.redactor.redact)
 
 
 @contextmanager
@@ -59,29 +61,35 @@ def prepare(repo: Repo, request: Request, host: Host) -> Iterator[Context]:
     try:
         repo = with_scratch_objects(repo, folder)
         change = load_change(repo, request.refs, folder / "index")
-        head, merge_base, tip = (Tree(repo, c) for c in (change.candidate, change.merge_base, change.base))
+        trees = {commit: Tree(repo, commit) for commit in (change.candidate, change.merge_base, change.base)}
+        head, merge_base, tip = trees[change.candidate], trees[change.merge_base], trees[change.base]
         rules = load_rules(request, tip=tip, merge_base=merge_base, head=head)
+        gates = _chosen(request, rules.config)
+        plan = make_plan(rules, change, head, request, [name for name in gates if name not in request.given])
+        redactor = Redactor([*host.secrets, *host.executor.secrets])
+        shown = replace(host, progress=lambda e: host.progress(e._replace(text=redactor.redact(e.text))))
         yield Context(
-            request, host, repo, change, head, merge_base, tip, rules, Plan(), Redactor(host.secrets), None
+            request, shown, repo, change, head, merge_base, tip, rules, gates, plan, redactor, folder
         )
     finally:
         remove_tree(folder)
 
 
-def _run_side_by_side(context: Context) -> dict[Gate, tuple[Outcome, int]]:
-    asked = context.request.gates
-    gates = [g for g in GATES.values() if (g.name in asked if asked else g.mode(context.config) != "off")]
-    outcomes: dict[Gate, tuple[Outcome, int]] = {}
+def _chosen(request: Request, config: Config) -> tuple[str, ...]:
+    """A gate that is asked for by name runs even if the config turns it off."""
+    if request.gates:
+        return tuple(name for name in GATES if name in request.gates)
+    return tuple(name for name, gate in GATES.items() if gate.mode(config) != "off")
 
-    def work(gate: Gate) -> None:
-        started = time.monotonic()
-        context.host.progress(Progress(gate.name, "started"))
-        try:
-            outcomes[gate] = _outcome(gate, context), _since(started)
-        except Cancelled:
-            return
 
-    threads = [threading.Thread(target=work, args=(gate,), name=gate.name) for gate in gates]
+def _run_side_by_side(context: Context) -> tuple[GateResult, ...]:
+    results: dict[str, GateResult | None] = {}
+
+    def work(name: str) -> None:
+        with suppress(Cancelled):
+            results[name] = result_of(context, name)
+
+    threads = [threading.Thread(target=work, args=(name,), name=name) for name in context.gates]
     try:
         for thread in threads:
             thread.start()
@@ -89,30 +97,28 @@ def _run_side_by_side(context: Context) -> dict[Gate, tuple[Outcome, int]]:
             thread.join()
     except BaseException:  # Ctrl-C, or the worker's time limit
         context.host.cancel.set()
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join()
+        # An interrupted `join` marks its thread as ended, so the list of running threads is asked instead.
+        while set(threads) & set(threading.enumerate()):
+            time.sleep(0.02)
         raise
     if context.host.cancel.is_set():
         raise Cancelled
-    return {gate: outcomes[gate] for gate in gates}
+    return tuple(filter(None, (results[name] for name in context.gates)))
 
 
-def _outcome(gate: Gate, context: Context) -> Outcome:
-    if gate.name in context.request.given:
-        return context.request.given[gate.name]
-    try:
-        outcome: Outcome = import_module(f"verifybot.gates.{gate.name}").run(context)
-    except VerifybotError as error:
-        return Outcome(
-            "Could not be verified", [unverified(f"{gate.name}/error", str(error), "Run it again.")]
-        )
-    except Exception as error:
-        message = f"The gate crashed: {type(error).__name__}: {error}"
-        fix = "This is a fault in verifybot. Report it with the traceback in the JSON output."
-        return Outcome(
-            "Crashed", [unverified(f"{gate.name}/crash", message, fix, detail=traceback.format_exc())]
-        )
-    return outcome
+def _options(context: Context) -> tuple[str, ...]:
+    request, change = context.request, context.change
+    options = [word for gate in request.gates for word in ("--gate", gate)]
+    options += ["--level", request.level] if request.level is not Level.AFFECTED else []
+    options += ["--config", request.config.name] if request.config else []
+    options += ["--accept-rules"] if request.accepted_by else []
+    if context.config.gates.policy.rules:
+        options += [
+            f"--{name}={value}"
+            for name, value in (("branch", change.branch), ("author", change.author))
+            if value
+        ]
+    return tuple(options)
 
 
 def _since(started: float) -> int:

@@ -12,6 +12,8 @@ class Gate(NamedTuple):
     runs_code: bool
     """Whether it runs the repository's code even with nothing configured."""
     asks: str
+    reads_history: bool = False
+    """Whether it has work to do when commits undo each other and leave an empty diff."""
 
     def mode(self, config: Config) -> Mode:
         return config.gates.section(self.name).mode or self.default
@@ -22,7 +24,13 @@ GATES = {
     for gate in (
         Gate("test", "blocking", True, "Do the tests pass?"),
         Gate("lint_type", "blocking", True, "Are there new lint or type errors?"),
-        Gate("security", "blocking", False, "Does the branch add a secret or a sensitive file?"),
+        Gate(
+            "security",
+            "blocking",
+            False,
+            "Does the branch add a secret or a sensitive file?",
+            reads_history=True,
+        ),
         Gate("policy", "blocking", False, "Does it stay within the paths that it may touch?"),
         Gate("review", "signal", False, "What is wrong with the branch as a whole?"),
         Gate("coverage", "signal", True, "Did coverage drop, and which changed lines never ran?"),

@@ -1,15 +1,20 @@
 """Everything that a gate may look at."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verifybot.git.patch import added_lines
 from verifybot.git.repo import Repo
 from verifybot.git.tree import Tree
 from verifybot.model.change import Change
+from verifybot.model.findings import Waiver
 from verifybot.model.once import Once
-from verifybot.model.plan import Plan
+from verifybot.model.plan import Check, Plan
+from verifybot.model.report import GateResult
 from verifybot.policy.config.schema import Config
+from verifybot.policy.planner import declared_checks
 from verifybot.policy.request import Request
 from verifybot.policy.rules import Rules
 from verifybot.runs.host import Host
@@ -31,10 +36,15 @@ class Context:
     tip: Tree
     """The base branch as it is now."""
     rules: Rules
+    gates: tuple[str, ...]
+    """The gates of this verification."""
     plan: Plan
     redactor: Redactor
     """The engine applies it to the whole report, so gates need only tell it the values they find."""
-    _runs: "Runs | None"
+    folder: Path
+    """Scratch space, removed when the verification ends."""
+    results: Once[GateResult] = field(default_factory=Once)
+    _runs: "Once[Runs]" = field(default_factory=Once)
     _added: Once[dict[str, list[range]]] = field(default_factory=Once)
 
     @property
@@ -43,8 +53,26 @@ class Context:
 
     @property
     def runs(self) -> "Runs":
-        assert self._runs, "only a gate with planned checks runs commands"
-        return self._runs
+        return self._runs.get((), self._start_runs)
+
+    def _start_runs(self) -> "Runs":
+        from verifybot.runs.service import Runs
+        from verifybot.runs.sites import Sites
+
+        trees = self.head, self.merge_base
+        # A gate may run commands that are not in the plan, and these need what the tests need.
+        checks = self.plan.checks or declared_checks(self.rules, ["test"]) or [Check("any", "", "any", "")]
+        sites = Sites(self.change, trees, self.host, self.folder, checks, self.config.setup)
+        return Runs(self.plan, self.head, sites, self.host)
+
+    def end_runs(self) -> list[str]:
+        """Tidies up after commands, and returns the new files that they left in the working tree."""
+        return [path for runs in self._runs.values() for path in runs.close()]
+
+    @cached_property
+    def waivers(self) -> dict[str, Waiver]:
+        """By fingerprint. The engine applies them; a gate only looks whether a failure still counts."""
+        return {waiver.fingerprint: waiver for waiver in (*self.rules.waivers(), *self.request.waivers)}
 
     def added_lines(self, path: str) -> list[range]:
         """The lines of the candidate's file that the merge base lacks."""

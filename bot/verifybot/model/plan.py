@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from verifybot.model.text import shorten
+
 DEFAULT_TIMEOUT = 1200
 
 
@@ -30,6 +32,14 @@ class Check:
     """The names of checks that must have ended before it starts on the same tree."""
     measures: bool = False
     """Whether its test runner is asked to measure coverage as well."""
+    configured: bool = False
+    """Whether the config gives the command, as against detection."""
+
+    @property
+    def title(self) -> str:
+        """How messages name it."""
+        command = shorten(" ".join(self.command.split()), 120)
+        return f"`{command}`" if self.cwd == "." else f"`{command}` in {self.cwd}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,15 @@
 """Gate results, the report, and the two functions that turn findings into a verdict."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import StrEnum
 from typing import Any
 
 from verifybot.model.change import Change
 from verifybot.model.findings import Evidence, Finding, Severity, Unread, Waiver
 from verifybot.model.plan import Plan
+from verifybot.model.sections import Section
 
 
 class Status(StrEnum):
@@ -43,6 +44,7 @@ class Outcome:
     """Optional parts that were left out. They are shown, and are no warning."""
     data: Mapping[str, Any] = field(default_factory=dict)
     """More fields for this gate's object in the JSON report."""
+    sections: Sequence[Section] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,7 @@ class GateResult:
     unread: tuple[Unread, ...] = ()
     not_run: tuple[str, ...] = ()
     data: Mapping[str, Any] = field(default_factory=dict)
+    sections: tuple[Section, ...] = ()
     duration_ms: int = 0
 
 
@@ -88,6 +91,7 @@ def judge(name: str, outcome: Outcome, *, blocking: bool, waivers: Mapping[str, 
         tuple(outcome.unread),
         tuple(outcome.not_run),
         outcome.data,
+        tuple(outcome.sections),
     )
 
 
@@ -135,3 +139,26 @@ class Report:
     def checks(self) -> tuple[Evidence, ...]:
         """Every command of the run, once each."""
         return tuple(dict.fromkeys(evidence for gate in self.gates for evidence in gate.evidence))
+
+
+def map_text(report: Report, change: Callable[[str], str]) -> Report:
+    """Applies `change` to all of a report's text that can be shown."""
+    gates, plan, notes = map_strings((report.gates, report.plan, report.notes), change)
+    return replace(report, gates=gates, plan=plan, notes=notes)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of nested data with `change` applied to each string. Fingerprints stay what they were."""
+    if type(value) is str:
+        return change(value)
+    if isinstance(value, Finding):
+        message, fix, detail = change(value.message), change(value.fix), change(value.detail)
+        key, waiver = value.key or value.message, map_strings(value.waiver, change)
+        return replace(value, message=message, fix=fix, detail=detail, key=key, waiver=waiver)
+    if isinstance(value, Mapping):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return tuple(map_strings(item, change) for item in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{f.name: map_strings(getattr(value, f.name), change) for f in fields(value)})
+    return value

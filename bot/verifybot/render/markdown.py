@@ -1,5 +1,6 @@
 """The pull request comment and the check runs' summaries."""
 
+import html
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +8,9 @@ from urllib.parse import quote
 
 from verifybot.model.findings import Finding
 from verifybot.model.report import GateResult, Report, Status, Verdict
+from verifybot.model.sections import Section
 from verifybot.model.text import last_lines, plural, shorten
-from verifybot.render import words
+from verifybot.render import sections, words
 from verifybot.render.escape import code, escape, fence, prose
 
 _VERDICT_MARKS = {Verdict.PASSED: "✅", Verdict.FAILED: "❌", Verdict.INCOMPLETE: "❓"}
@@ -64,12 +66,15 @@ class _Page:
         warnings = [(g, f) for g, f in advisory if words.label(f, g) in ("warning", "serious")]
         in_view = (decisive or warnings)[: min(_IN_VIEW, self.most)]
         others = [found for found in (*decisive, *advisory) if found not in in_view]
+        accounts = [section for gate in self.gates for section in gate.sections]
         parts = [
             *self._opening(),
             self._findings(in_view),
+            *(f"**{escape(s.title)}**\n\n{self._section(s)}" for s in accounts if s.in_view),
             self._table(),
             *(f"> {prose(shorten(note, 600))}" for note in self.report.notes),
             _fold(plural(len(others), "more finding" if in_view else "finding"), self._findings(others)),
+            *(_fold(s.title, self._section(s)) for s in accounts if not s.in_view),
             _fold("Evidence", self._evidence([*decisive, *advisory])),
             f"Reproduce it locally: {code(words.reproduce(self.report))}",
             footer,
@@ -111,6 +116,9 @@ class _Page:
         ids = code(finding.rule) + ("" if finding.unverified else f" `{finding.fingerprint}`")
         return f"{lead}: {prose(shorten(finding.message, 400))}<br>{after} <sub>{ids}</sub>"
 
+    def _section(self, section: Section) -> str:
+        return sections.markdown(section) if self.details else "Left out for size."
+
     def _evidence(self, found: Sequence[Found]) -> str:
         commands = list(dict.fromkeys(evidence for gate in self.gates for evidence in gate.evidence))
         unread = [f"{code(shorten(u.path, 300))}: {prose(u.reason)}" for g in self.gates for u in g.unread]
@@ -136,4 +144,4 @@ class _Page:
 
 
 def _fold(title: str, body: str) -> str:
-    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>" if body else ""
+    return f"<details><summary>{html.escape(title)}</summary>\n\n{body}\n\n</details>" if body else ""

@@ -10,7 +10,7 @@ from typing import TextIO
 from verifybot.model.findings import Finding
 from verifybot.model.report import GateResult, Report, Status, Verdict
 from verifybot.model.text import duration, last_lines, printable, shorten
-from verifybot.render import words
+from verifybot.render import sections, words
 
 BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "31", "32", "33", "35"
 _VERDICT_COLOURS = {Verdict.PASSED: GREEN, Verdict.FAILED: RED, Verdict.INCOMPLETE: MAGENTA}
@@ -22,9 +22,9 @@ _MOST_DECISIVE, _MOST_ADVISORY, _MOST_DETAILS, _MOST_UNREAD = 50, 15, 3, 10
 class Terminal:
     """Colours and wraps for a terminal. A pipe gets neither, so that its lines can be searched."""
 
-    def __init__(self, stream: TextIO) -> None:
-        live = stream.isatty() and os.environ.get("TERM") != "dumb"
-        self.colour = not os.environ.get("NO_COLOR") and (live or os.environ.get("FORCE_COLOR", "0") != "0")
+    def __init__(self, stream: TextIO | None) -> None:
+        live = stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+        self.colour = live and not os.environ.get("NO_COLOR")
         self.width = min(shutil.get_terminal_size().columns, 120) if live else None
 
     def paint(self, text: str, *codes: str) -> str:
@@ -51,6 +51,12 @@ def render(report: Report) -> str:
         list(_table(report.gates, out)),
         *_findings(words.decisive(report.gates), _MOST_DECISIVE, _MOST_DETAILS, out),
         *_findings(words.advisory(report.gates), _MOST_ADVISORY, 0, out),
+        *(
+            [out.paint(s.title, BOLD), *sections.plain(s)]
+            for g in report.gates
+            for s in g.sections
+            if s.in_view
+        ),
         list(_left_out(report.gates, out)),
         [f"Note: {out.wrap(note, 6)}" for note in report.notes],
         [out.paint(step, BOLD)] if (step := words.next_step(report)) else [],

@@ -14,7 +14,7 @@ class Progress(NamedTuple):
     gate: str
     state: Literal["started", "running", "finished"]
     text: str = ""
-    """For `running`, what the gate is doing; for `finished`, its summary."""
+    """For `running`, what the gate is doing; for `finished`, its status."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,6 @@ import dataclasses
 import re
 import types
 import typing
-from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -24,18 +23,13 @@ _FIXES = {
 }
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
 def read_as(kind: type[T], data: bytes, name: str) -> T:
     """`kind` is a dataclass of `Section`s. Raises `ConfigError`."""
     document = load_yaml(data, name)
     faults: list[str] = []
     value = _tidy(document.value, kind, (), document, faults)
     try:
-        config: T = _adapter(kind).validate_python(value)
+        config = TypeAdapter(kind).validate_python(value)
     except ValidationError as error:
         faults += [document.fault(fault["loc"], _explain(fault)) for fault in error.errors()]
     if faults:

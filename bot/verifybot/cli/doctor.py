@@ -1,0 +1,21 @@
+"""`verifybot doctor`."""
+
+import argparse
+import sys
+
+from verifybot.cli.arguments import add_change, local_host, request_from
+from verifybot.doctor import diagnose
+from verifybot.git.repo import Repo
+from verifybot.render import doctor
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_change(parser)
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+
+
+def run(args: argparse.Namespace) -> int:
+    repo = Repo.discover(args.folder)
+    diagnosis = diagnose(repo, request_from(args), local_host(repo))
+    sys.stdout.write((doctor.as_json if args.format == "json" else doctor.text)(diagnosis))
+    return 0

@@ -1,0 +1,102 @@
+"""Works out what a verification would run and what it would lack, without running any of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from verifybot.engine import prepare
+from verifybot.gates import GATES
+from verifybot.gates.context import Context
+from verifybot.gates.notes import notes_on
+from verifybot.git.repo import Repo
+from verifybot.model.plan import Check, Omitted
+from verifybot.model.report import map_strings
+from verifybot.policy.planner import declared_checks
+from verifybot.policy.request import Request
+from verifybot.runs.host import Host
+from verifybot.toolchains.folder import Folder
+from verifybot.toolchains.projects import find_projects
+from verifybot.toolchains.resolve import Step, resolve
+
+_BUILT_IN = frozenset(
+    {"test", "[", "[[", "for", "case", "esac", "command", "eval", "read", "trap", "wait", "shift"}
+)
+_RUNTIMES = {"python": "python3", "node": "node", "go": "go", "rust": "cargo", "jvm": "java"}
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    check: Check
+    tools: tuple[str, ...]
+    """The known tools behind its command."""
+    skipped: str
+    """Why this change does not need it; empty if it would run."""
+    missing: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    base_name: str
+    config: str | None
+    modes: dict[str, str]
+    projects: tuple[tuple[str, str], ...]
+    """Each project's folder and kind."""
+    checks: tuple[Planned, ...]
+    blocked: tuple[Omitted, ...]
+    setup: tuple[str, ...]
+    """What a fresh checkout gets first."""
+    notes: tuple[str, ...]
+
+
+def diagnose(repo: Repo, request: Request, host: Host) -> Diagnosis:
+    with prepare(repo, request, host) as context:
+        modes = {gate.name: gate.mode(context.config) for gate in GATES.values()}
+        reasons = {(each.gate, each.name): each.reason for each in context.plan.skipped}
+        checks = declared_checks(context.rules, context.gates)
+        installs = context.runs.sites.installs(context.head)
+        diagnosis = Diagnosis(
+            context.change.base_name,
+            context.rules.file.name if context.rules.file else None,
+            dict(modes),
+            tuple((p.path, p.ecosystem.name) for p in find_projects(context.rules.detect_from)),
+            tuple(_planned(context, check, reasons.get((check.gate, check.name), "")) for check in checks),
+            context.plan.blocked,
+            tuple(command for install in installs for command in install.commands),
+            tuple(notes_on(context)),
+        )
+    redacted: Diagnosis = map_strings(diagnosis, context.redactor.redact)
+    return redacted
+
+
+def _planned(context: Context, check: Check, skipped: str) -> Planned:
+    behind = resolve(check.command, Folder(context.head, check.cwd))
+    missing = [name for step in behind.work for name in _missing(context, step)]
+    if behind.definitions and context.change.in_place:  # the package manager or make itself
+        missing[:0] = _absent(context, check.command.split()[0], check.cwd)
+    return Planned(check, tuple(tool.name for tool in behind.tools), skipped, tuple(dict.fromkeys(missing)))
+
+
+def _missing(context: Context, step: Step) -> Iterator[str]:
+    """A fresh checkout gets its tools from the set-up, so there only the language itself can be missing."""
+    if not context.change.in_place:
+        runtime = _RUNTIMES[step.tool.ecosystem] if step.tool else None
+        yield from [runtime] if runtime and not context.host.executor.which(runtime) else []
+        return
+    words = [word for word in step.call.words if "=" not in word] or ["test"]
+    absent = _absent(context, words[0], step.cwd)
+    yield from absent
+    if not absent and words[1:2] == ["-m"] and step.tool and step.tool.package:
+        site = context.runs.sites.get(context.head, lambda _: None)
+        asked = f"import importlib.util as u, sys; sys.exit(not u.find_spec({step.tool.package!r}))"
+        probe = replace(site.command(f'{words[0]} -c "{asked}"', step.cwd, 60), cwd=".")
+        outside = replace(site.workspace, root=site.scratch)  # so that nothing of the repository is imported
+        if context.host.executor.run(probe, outside, context.host.cancel).exit_code:
+            yield step.tool.package
+
+
+def _absent(context: Context, program: str, cwd: str) -> list[str]:
+    site = context.runs.sites.get(context.head, lambda _: None)
+    if program in _BUILT_IN or any(mark in program for mark in "$`'\"="):
+        return []
+    if "/" in program:
+        return [] if (site.root / cwd / program).exists() else [program]
+    return [] if context.host.executor.which(program, site.command("", cwd, 1).prepend["PATH"]) else [program]

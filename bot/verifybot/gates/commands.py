@@ -1,0 +1,109 @@
+"""What all gates that run commands share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from verifybot.gates.context import Context
+from verifybot.model.findings import Evidence, Finding, unverified
+from verifybot.model.plan import Check
+from verifybot.model.report import Outcome
+from verifybot.model.text import plural, some
+from verifybot.runs.run import Run
+from verifybot.runs.service import side_by_side
+
+
+@dataclass
+class Judged:
+    """What one check showed."""
+
+    findings: list[Finding] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+
+    def note(self, run: Run) -> Run:
+        self.runs.append(run)
+        self.evidence += run.evidence
+        return run
+
+
+J = TypeVar("J", bound=Judged)
+
+
+def run_checks(
+    context: Context,
+    gate: str,
+    judge: Callable[[Check], J],
+    summarise: Callable[[Sequence[J]], str],
+    *,
+    none: str,
+) -> Outcome:
+    """Judges a gate's checks side by side. `none` is the summary when the repository has no such check."""
+    plan = context.plan
+    checks = plan.checks_for(gate)
+    blocked = [
+        unverified(f"{gate}/not-run", each.reason, each.fix) for each in plan.blocked if each.gate == gate
+    ]
+    skipped = [each for each in plan.skipped if each.gate == gate]
+    not_run = [f"{each.name}: {each.reason}" for each in skipped]
+    if checks and context.request.hold_code:
+        held = unverified(f"{gate}/held", context.request.hold_code, "See the message.")
+        return Outcome(f"{plural(len(checks), 'command')} held back", [held], not_run=not_run)
+    if not checks:
+        summary = blocked[0].message if blocked else f"Not needed: {skipped[0].reason}" if skipped else none
+        return Outcome(summary, blocked, skipped=True, not_run=not_run if len(not_run) > 1 else ())
+    judged = side_by_side(judge, checks)
+    findings = [*blocked, *(f for each in judged for f in each.findings), *_missing_reports(gate, judged)]
+    return Outcome(
+        summarise(judged),
+        [*dict.fromkeys(f for f in findings if f.unverified), *(f for f in findings if not f.unverified)],
+        list(dict.fromkeys(evidence for each in judged for evidence in each.evidence)),
+        not_run=not_run,
+    )
+
+
+def _missing_reports(gate: str, judged: Sequence[Judged]) -> list[Finding]:
+    """Commands that share a list of reports need not each write one, but one of them must."""
+    groups: dict[tuple[str, tuple[str, ...]], list[Run]] = {}
+    for run in (each.runs[0] for each in judged if each.runs and each.runs[0].check.reports):
+        groups.setdefault((run.check.cwd, run.check.reports), []).append(run)
+    findings = []
+    for (_, patterns), runs in groups.items():
+        if all(run.exit_code == 0 and not run.captured.problem for run in runs):
+            absent = [p for p in patterns if not any(run.wrote(p) for run in runs)]
+            if absent:
+                message = f"{runs[-1].title} exited with 0, but this run did not write {some(absent)}."
+                fix = f"Make the command write that report, or correct `gates.{gate}.report`."
+                findings.append(unverified(f"{gate}/no-report", message, fix, detail=runs[-1].tail))
+    return findings
+
+
+def cannot_start(context: Context, run: Run) -> Finding | None:
+    """The finding for a command that failed because something that it calls is not there."""
+    name = run.missing_program()
+    if name is None:
+        return None
+    change = context.change
+    fix = (
+        "Install it, or activate the environment that has it."
+        if change.in_place
+        else ("Declare it as a dependency, or install it with `setup` in the config.")
+    )
+    if change.behind and _only_on_tip(context, name):
+        fix = (
+            f"{change.base_name} has it and this branch does not. Update the branch from {change.base_name}."
+        )
+    message = f"{run.title} could not run: `{name}` was not found."
+    return unverified(f"{run.check.gate}/missing-tool", message, fix, detail=run.tail)
+
+
+def _only_on_tip(context: Context, name: str) -> bool:
+    path = name.removeprefix("./")
+    if path in context.tip:
+        return path not in context.head
+    if any(p.endswith(f"/{path}") for p in context.tip.entries.keys() - context.head.entries.keys()):
+        return True
+    manifests = [
+        p for p in ("package.json", "pyproject.toml", "Makefile", "requirements.txt") if p in context.tip
+    ]
+    return any(name in context.tip.text(p) and name not in context.head.text(p) for p in manifests)

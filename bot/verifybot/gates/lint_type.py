@@ -1,0 +1,9 @@
+"""The `lint_type` gate: are there lint or type errors that the merge base does not have?"""
+
+from verifybot.gates.context import Context
+from verifybot.gates.diagnostics import run_scanners
+from verifybot.model.report import Outcome
+
+
+def run(context: Context) -> Outcome:
+    return run_scanners(context, "lint_type")

@@ -1,0 +1,53 @@
+"""Facts about a verification that belong to no gate."""
+
+from collections.abc import Iterator, Sequence
+
+from verifybot.gates import GATES
+from verifybot.gates.context import Context
+from verifybot.model.text import plural, some
+from verifybot.policy.config.schema import CONFIG_PATHS
+from verifybot.policy.rules import config_file
+
+
+def notes_on(context: Context, left_behind: Sequence[str] = ()) -> Iterator[str]:
+    change, request = context.change, context.request
+    if not change.files:
+        yield (
+            f"The diff against {change.base_name} is empty. For work done "
+            "directly on that branch, name the commit before it with `--since COMMIT`."
+        )
+    if change.conflicts:
+        yield f"The branch conflicts with {change.base_name} in {some(change.conflicts)}. Update it."
+    elif change.behind and change.files:
+        yield (
+            f"The branch is {plural(change.behind, 'commit')} behind {change.base_name}. "
+            "It was verified as it is, and not as merged."
+        )
+    yield from _on_config(context)
+    if off := [
+        gate.name for gate in GATES.values() if gate.mode(context.config) == "off" and not request.gates
+    ]:
+        yield f"Turned off in the config: {', '.join(off)}."
+    if left_behind:
+        yield f"Files that appeared while commands ran were left in the working tree: {some(left_behind)}."
+
+
+def _on_config(context: Context) -> Iterator[str]:
+    request, applied = context.request, context.rules.file
+    if request.accepted_by:
+        yield f"Verified with the branch's own rules, accepted by {request.accepted_by}."
+        return
+    edited = any(path in CONFIG_PATHS for path in context.change.paths())
+    own = config_file(context.head) if edited else None
+    if own and (applied is None or own.content != applied.content):
+        instead = applied.name if request.config and applied else f"the rules of {context.change.base_name}"
+        yield f"Judged by {instead}, and not by this branch's {own.name}. {request.accept_hint} applies that."
+    misplaced = [
+        path for path in context.change.paths() if _looks_like_config(path) and path not in CONFIG_PATHS
+    ]
+    for path in misplaced:
+        yield f"{path} is not read. The config's place is {CONFIG_PATHS[0]}."
+
+
+def _looks_like_config(path: str) -> bool:
+    return path.lower().removeprefix(".github/").lstrip(".") in ("verifybot.yml", "verifybot.yaml")

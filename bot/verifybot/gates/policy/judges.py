@@ -1,0 +1,73 @@
+"""Points out every edit to what judges a change: our config, workflows, and tools' scripts and settings."""
+
+import re
+from collections.abc import Iterator
+
+from verifybot.gates.context import Context
+from verifybot.gates.policy.rule_changes import rule_changes
+from verifybot.model.errors import ConfigError
+from verifybot.model.findings import Finding, Severity, unverified
+from verifybot.policy.config.schema import CONFIG_PATHS, Config
+from verifybot.policy.rules import config_file, parse
+
+_CI_FILES = re.compile(
+    r"\.github/(workflows|actions)/|\.(gitlab-ci\.yml|circleci/|pre-commit-config\.yaml|ci/)"
+)
+
+
+def edits_to_judges(context: Context) -> list[Finding]:
+    paths = set(context.change.paths())
+    findings: list[Finding] = []
+    own_config = None
+    if edited := next((path for path in CONFIG_PATHS if path in paths), None):
+        try:
+            own_config = parse(config_file(context.head))
+        except ConfigError as error:
+            findings += _invalid(edited, error)
+    for path, line, what, decisive in rule_changes(context, own_config):
+        findings.append(_edit(context, path, line, what, decisive))
+    said = {finding.path for finding in findings}
+    if edited and edited not in said:
+        findings.append(_edit(context, edited, None, "edits verifybot's config", decisive=False))
+    for path in sorted(path for path in paths - said if _CI_FILES.match(path)):
+        delegated = path.startswith(".github/") and _delegates(context.config)
+        what = (
+            "edits a workflow, and gates take their results from CI"
+            if delegated
+            else "edits the CI's settings"
+        )
+        findings.append(_edit(context, path, None, what, delegated))
+    return findings
+
+
+def _delegates(config: Config) -> bool:
+    sections = (config.gates.test, config.gates.lint_type)
+    return any(section.from_checks and section.mode in (None, "blocking") for section in sections)
+
+
+def _edit(context: Context, path: str, line: int | None, what: str, decisive: bool) -> Finding:
+    """`decisive` edits change what a blocking gate really runs."""
+    request = context.request
+    line = line or next((added.start for added in context.added_lines(path)), None)
+    if request.accepted_by:
+        message = f"The change {what}. This was accepted by {request.accepted_by}."
+        return Finding(
+            "policy/rules-accepted", Severity.SUGGESTION, message, "Nothing.", path, line, key=what
+        )
+    if decisive and context.config.gates.policy.rule_changes == "incomplete":
+        fix = f"Undo that edit. If it is meant, a maintainer accepts it with {request.accept_hint}."
+        return unverified("policy/rules-changed", f"The change {what}.", fix, path=path, line=line)
+    fix = "Review the edit before you merge."
+    if path in CONFIG_PATHS:
+        fix += f" It takes effect once it is merged; {request.accept_hint} verifies with it now."
+    key = f"{what}\0{context.head.entries[path].blob if path in context.head else ''}"
+    return Finding("policy/judge-edited", Severity.IMPORTANT, f"The change {what}.", fix, path, line, key)
+
+
+def _invalid(path: str, error: ConfigError) -> Iterator[Finding]:
+    for fault in str(error).splitlines():
+        place = re.match(r"[^:]*(?::(\d+))?: ", fault)
+        line = int(place[1]) if place and place[1] else None
+        message = f"The new config is invalid: {fault[place.end() if place else 0 :]}"
+        fix = "Correct it. Once merged, it would stop every later verification."
+        yield Finding("policy/invalid-config", Severity.BLOCKING, message, fix, path, line)

@@ -1,0 +1,52 @@
+"""Runs a gate once, whether the engine asks for its result or another gate does."""
+
+import time
+from dataclasses import replace
+from importlib import import_module
+
+from verifybot.gates import GATES, Gate
+from verifybot.gates.context import Context
+from verifybot.model.errors import VerifybotError
+from verifybot.model.findings import unverified
+from verifybot.model.plan import Level
+from verifybot.model.report import GateResult, Outcome, judge
+from verifybot.runs.host import Progress
+
+
+def result_of(context: Context, name: str) -> GateResult | None:
+    """Waits for the gate to finish. None if it is no part of this verification."""
+    if name not in context.gates:
+        return None
+    return context.results.get(name, lambda: _result(context, GATES[name]))
+
+
+def _result(context: Context, gate: Gate) -> GateResult:
+    started = time.monotonic()
+    context.host.progress(Progress(gate.name, "started"))
+    blocking = gate.mode(context.config) == "blocking"
+    result = judge(gate.name, _outcome(context, gate), blocking=blocking, waivers=context.waivers)
+    context.host.progress(Progress(gate.name, "finished", result.status))
+    return replace(result, duration_ms=round((time.monotonic() - started) * 1000))
+
+
+def _outcome(context: Context, gate: Gate) -> Outcome:
+    if gate.name in context.request.given:
+        return context.request.given[gate.name]
+    has_work = context.change.commits if gate.reads_history else context.change.files
+    if not has_work and not (gate.runs_code and context.plan.level is Level.CANDIDATE):
+        return Outcome("Nothing to verify", skipped=True)
+    try:
+        outcome: Outcome = import_module(f"verifybot.gates.{gate.name}").run(context)
+    except VerifybotError as error:
+        return Outcome(
+            "Could not be verified", [unverified(f"{gate.name}/error", str(error), "Verify again.")]
+        )
+    except Exception as error:
+        import traceback
+
+        message = f"The gate crashed: {type(error).__name__}: {error}"
+        fix = "This is a fault in verifybot. Report it with the traceback in the JSON output."
+        return Outcome(
+            "Crashed", [unverified(f"{gate.name}/crash", message, fix, detail=traceback.format_exc())]
+        )
+    return outcome

@@ -1,0 +1,68 @@
+"""The `test` gate: do the tests pass?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from verifybot.gates.commands import Judged, run_checks
+from verifybot.gates.context import Context
+from verifybot.gates.test.exits import judge_exit
+from verifybot.gates.test.failures import judge_failures
+from verifybot.gates.test.suites import suite_of
+from verifybot.model.findings import unverified
+from verifybot.model.plan import Check
+from verifybot.model.report import Outcome
+from verifybot.model.text import plural
+from verifybot.results.types import CaseStatus, Suite, UnreadableReport
+
+
+@dataclass
+class Tested(Judged):
+    suite: Suite | None = None
+
+
+def run(context: Context) -> Outcome:
+    return run_checks(
+        context, "test", lambda check: _judge(context, check), _summarise, none="The repository has no tests"
+    )
+
+
+def _judge(context: Context, check: Check) -> Tested:
+    tested = Tested()
+    run = tested.note(context.runs.run(check))
+    if run.exit_code is None and run.captured.problem:
+        tested.findings.append(run.captured.problem)
+        return tested
+    try:
+        tested.suite = suite_of(run)
+        if run.exit_code and run.captured.started_meter and not _has_failures(tested.suite):
+            # Measuring was our idea, so a missing plug-in or a coverage threshold must not fail the tests.
+            run = tested.note(context.runs.run(replace(check, measures=False)))
+            tested.suite = suite_of(run)
+    except UnreadableReport as error:
+        message = f"The report of {run.title} could not be read: {error}"
+        tested.findings.append(
+            unverified("test/unreadable-report", message, "Have it write JUnit XML or TAP.")
+        )
+        return tested
+    tested.findings += filter(None, [run.captured.problem])
+    if tested.suite is not None:
+        tested.suite = judge_failures(context, run, tested.suite, tested)
+    if run.exit_code is not None:
+        tested.findings += judge_exit(context, run, tested.suite, explained=bool(tested.findings))
+    return tested
+
+
+def _has_failures(suite: Suite | None) -> bool:
+    return suite is not None and suite.count(CaseStatus.FAILED) > 0
+
+
+def _summarise(tested: Sequence[Tested]) -> str:
+    suites = [each.suite for each in tested if each.suite]
+    order = (CaseStatus.FAILED, CaseStatus.FLAKY, CaseStatus.PASSED, CaseStatus.SKIPPED)
+    counts = [(sum(suite.count(status) for suite in suites), status) for status in order]
+    parts = [f"{count:,} {status}" for count, status in counts if count]
+    unknown = [each for each in tested if each.suite is None and not any(f.unverified for f in each.findings)]
+    if unknown:
+        ended = "failed" if any(each.findings for each in unknown) else "passed"
+        parts.append(f"{plural(len(unknown), 'command')} {ended}, test count unknown")
+    return ", ".join(parts) or "No test ran"

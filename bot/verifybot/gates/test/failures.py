@@ -1,0 +1,88 @@
+"""Tells failed tests apart: broken by the change, flaky, or already failing at the merge base."""
+
+import re
+from dataclasses import replace
+
+from verifybot.gates.commands import Judged
+from verifybot.gates.context import Context
+from verifybot.gates.test.reruns import fail_on_base, pass_when_rerun, ran_to_the_end
+from verifybot.gates.test.source import was_edited
+from verifybot.model.findings import Finding, Severity, unverified
+from verifybot.model.text import last_lines, shorten
+from verifybot.results.types import Case, CaseStatus, Suite
+from verifybot.runs.run import Run
+from verifybot.toolchains.projects import find_projects
+
+_NO_MODULE = re.compile(r"No module named '([\w]+)|Cannot find (?:module|package) '((?:@[\w.-]+/)?[\w.-]+)")
+
+
+def judge_failures(context: Context, run: Run, suite: Suite, judged: Judged) -> Suite:
+    """Adds a finding to `judged` for each failed or flaky test. Returns the suite with flaky ones marked."""
+    failed = [case for case in suite.cases if case.status is CaseStatus.FAILED]
+    if absent := _absent_dependency(context, run, failed):
+        judged.findings.append(absent)
+        return suite
+    recovered = pass_when_rerun(context, run, failed, judged)
+    cases = tuple(replace(c, status=CaseStatus.FLAKY) if c.id in recovered else c for c in suite.cases)
+    broken = [case for case in cases if case.status is CaseStatus.FAILED]
+    inherited = fail_on_base(context, run, broken, judged)
+    findings = [_failure(context, case, case.id in inherited) for case in broken]
+    findings += [_flaky(context, case) for case in cases if case.status is CaseStatus.FLAKY]
+    blocks = any(finding.blocks and finding.fingerprint not in context.waivers for finding in findings)
+    if failed and not blocks and not ran_to_the_end(run, suite):
+        message = f"{run.title} stopped at a failure that does not block, so the rest of it did not run."
+        fix = "Fix that test, or let the command go on after a failure."
+        findings.append(unverified("test/cut-short", message, fix))
+    judged.findings += findings
+    return replace(suite, cases=cases)
+
+
+def _failure(context: Context, case: Case, inherited: bool) -> Finding:
+    what = "could not be loaded" if case.load_error else "failed"
+    if not inherited:
+        fix = "Fix the code so that the test passes. Change the test only if its expectation is wrong."
+        return _finding(
+            "test/failed", Severity.BLOCKING, case, what, "Fix that error." if case.load_error else fix
+        )
+    blocks = context.config.gates.test.inherited == "block"
+    fix = f"Fix it here or on {context.change.base_name}." + (
+        " `gates.test.inherited: warn` excuses such failures." if blocks else ""
+    )
+    severity = Severity.BLOCKING if blocks else Severity.IMPORTANT
+    return _finding(
+        "test/inherited", severity, case, f"{what}, and was already failing at the merge base", fix
+    )
+
+
+def _flaky(context: Context, case: Case) -> Finding:
+    edited = was_edited(context, case)
+    blocks = edited or context.config.gates.test.flaky == "block"
+    what = "is flaky: it failed, then passed when it was run again" + (
+        ", and this change added or edited it" if edited else ""
+    )
+    fix = "Make it independent of timing, of test order and of what other tests leave behind."
+    return _finding("test/flaky", Severity.BLOCKING if blocks else Severity.IMPORTANT, case, what, fix)
+
+
+def _finding(rule: str, severity: Severity, case: Case, what: str, fix: str) -> Finding:
+    message = f"`{case.id}` {what}" + (f": {case.message}" if case.message else ".")
+    return Finding(rule, severity, message, fix, case.path, case.line, case.id, last_lines(case.detail, 60))
+
+
+def _absent_dependency(context: Context, run: Run, failed: list[Case]) -> Finding | None:
+    """In the user's own environment, a declared package that is not installed is no fault of the change."""
+    if not context.change.in_place or not failed:
+        return None
+    matches = [_NO_MODULE.search(f"{case.message}\n{case.detail}") for case in failed]
+    projects = find_projects(context.head)
+    declared = {name for project in projects for name in project.ecosystem.dependencies(project.folder)}
+    declared -= {project.ecosystem.package_name(project.folder) for project in projects}
+    names = {(match[1] or "").replace("_", "-").lower() or match[2] if match else "" for match in matches}
+    if not names <= declared:
+        return None
+    return unverified(
+        "test/missing-dependency",
+        f"{run.title} could not load its tests: `{shorten(min(names), 80)}` is declared, but not installed.",
+        "Install the project's dependencies, or verify a fresh checkout with `--head HEAD`.",
+        detail=run.tail,
+    )

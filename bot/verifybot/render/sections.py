@@ -1,0 +1,52 @@
+"""A `Section` as Markdown and as plain lines."""
+
+from collections.abc import Iterator
+
+from verifybot.model.sections import Block, Bullets, Heading, Listing, Section, Table
+from verifybot.model.text import printable
+from verifybot.render.escape import fence, prose
+
+
+def markdown(section: Section) -> str:
+    """Its blocks, without its title."""
+    return "\n\n".join(map(_markdown, section.blocks))
+
+
+def _markdown(block: Block) -> str:
+    match block:
+        case Heading(text):
+            return f"#### {prose(text)}"
+        case Bullets(items):
+            return "\n".join(f"- {prose(item)}" for item in items)
+        case Listing(text, language):
+            return fence(text, language)
+        case Table(head, rows):
+            lines = [" | ".join(prose(cell, in_table=True) for cell in row) for row in (head, *rows)]
+            return "\n".join(
+                f"| {line} |" for line in [lines[0], " | ".join(["---"] * len(head)), *lines[1:]]
+            )
+    return prose(block)
+
+
+def plain(section: Section) -> Iterator[str]:
+    for block in section.blocks:
+        yield from (f"  {printable(line)}" for line in _plain(block))
+
+
+def _plain(block: Block) -> list[str]:
+    match block:
+        case Heading(text):
+            return [_one_line(text)]
+        case Bullets(items):
+            return [f"- {_one_line(item)}" for item in items]
+        case Listing(text):
+            return [f"| {line}" for line in text.split("\n")]
+        case Table(head, rows):
+            cells = [[_one_line(cell) for cell in row] for row in (head, *rows)]
+            widths = [min(40, max(map(len, column))) for column in zip(*cells, strict=True)]
+            return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    return [_one_line(block)]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,201 @@
+"""The places where commands run: the user's working tree, or a fresh checkout with its dependencies."""
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from verifybot.execution.executor import Command, Setup
+from verifybot.execution.process import Completed
+from verifybot.execution.workspace import Workspace
+from verifybot.git.checkout import check_out
+from verifybot.git.repo import Repo
+from verifybot.git.snapshot import modified_since
+from verifybot.git.tree import Tree
+from verifybot.model.change import Change
+from verifybot.model.findings import Evidence, Finding, digest, unverified
+from verifybot.model.once import Once
+from verifybot.model.plan import DEFAULT_TIMEOUT, Check
+from verifybot.model.text import last_lines, shorten, strip_ansi
+from verifybot.runs import borrow
+from verifybot.runs.host import Host
+from verifybot.runs.installs import find_installs, serving
+from verifybot.toolchains.ecosystems.base import SCRATCH, Install
+from verifybot.toolchains.folder import Folder
+from verifybot.toolchains.projects import find_projects
+
+
+@dataclass
+class Site:
+    tree: Tree
+    workspace: Workspace
+    view: Repo
+    """With `index`, what tells whether a command changed the files."""
+    index: Path
+    root: Path
+    scratch: Path
+    """`root` and `scratch` are as commands see them."""
+    cache: Path
+    in_place: bool = False
+    lender: Path | None = None
+    """The working tree whose dependencies are used, if none were installed."""
+    installs: Sequence[Install] = ()
+    import_folders: Sequence[str] = ()
+    evidence: list[Evidence] = field(default_factory=list)
+    problem: Finding | None = None
+    """Why no command can run here."""
+    expected_changes: frozenset[str] = frozenset()
+    """Tracked files that the set-up rewrote."""
+
+    def command(self, script: str, cwd: str, timeout: float, own: Install | None = None) -> Command:
+        """A command with this site's dependencies in reach."""
+        installs = [own] if own else serving(self.installs, cwd)
+        env = {SCRATCH[1:]: str(self.scratch), "CI": "true"}
+        for install in reversed(installs):
+            env |= {name: self._placed(value) for name, value in install.env.items()}
+        above = [folder.path for folder in Folder(self.tree, cwd).upwards()]
+        path = [str(self.root / folder / "node_modules" / ".bin") for folder in above]
+        path += [self._placed(folder) for install in installs for folder in install.path]
+        if self.lender and "VIRTUAL_ENV" not in os.environ:
+            venvs = (self.lender / folder / name / "bin" for folder in above for name in (".venv", "venv"))
+            path += [str(venv) for venv in venvs if (venv / "python3").exists()][:1]
+        if self.in_place:
+            env["PYTHONDONTWRITEBYTECODE"] = "1"
+        prepend = {"PATH": path}
+        if self.import_folders:
+            prepend["PYTHONPATH"] = [str(self.root / folder) for folder in self.import_folders]
+        return Command(script, timeout, cwd, env, prepend, installs=own is not None)
+
+    def _placed(self, text: str) -> str:
+        return text.replace(SCRATCH, str(self.scratch))
+
+    def modified(self) -> list[str]:
+        return [path for path in modified_since(self.view, self.index) if path not in self.expected_changes]
+
+
+class Sites:
+    def __init__(
+        self,
+        change: Change,
+        trees: tuple[Tree, Tree],
+        host: Host,
+        folder: Path,
+        checks: Sequence[Check],
+        setup: Sequence[str] | None,
+    ) -> None:
+        """`trees` are the candidate and the merge base. `folder` holds the working tree's `index`."""
+        self._change, self._host, self._folder = change, host, folder
+        self._head, self._merge_base = trees
+        self._checks, self._setup = checks, setup
+        self._sites: Once[Site] = Once()
+
+    def get(self, tree: Tree, say: Callable[[str], None], private: str = "") -> Site:
+        """The site for `tree`, made on first use. Each `private` name gets a checkout of its own."""
+        return self._sites.get((tree.commit, private), lambda: self._open(tree, say, private))
+
+    def installs(self, tree: Tree) -> list[Install]:
+        return find_installs(tree, self._checks, self._setup, self._host.executor)
+
+    def _open(self, tree: Tree, say: Callable[[str], None], private: str) -> Site:
+        if self._change.in_place and tree.commit == self._change.candidate and not private:
+            return self._working_tree()
+        site = self._check_out(tree)
+        if refusal := self._host.executor.refuse(site.workspace):
+            site.problem = unverified("setup/unsupported", refusal, "See the message.")
+        elif not (self._change.in_place and self._borrow(site)):
+            site.installs = self.installs(tree)
+            self._install(site, say)
+        return site
+
+    def _working_tree(self) -> Site:
+        repo = self._head.repo
+        assert repo.work_tree
+        root, scratch = repo.work_tree.resolve(), Path(tempfile.mkdtemp(dir=self._folder))
+        workspace = Workspace(root, scratch, self._change.candidate, trusted=False)
+        cache = self._host.cache_dir or scratch / "cache"
+        return Site(self._head, workspace, repo, self._folder / "index", root, scratch, cache, True, root)
+
+    def _check_out(self, tree: Tree) -> Site:
+        home = Path(tempfile.mkdtemp(dir=self._folder))
+        (home / "scratch").mkdir()
+        view = check_out(tree.repo, tree.commit, home / "repository", home / "index")
+        trusted = tree.commit in (self._change.merge_base, self._change.base)
+        workspace = Workspace(
+            home / "repository", home / "scratch", tree.commit, trusted, tuple(tree.repo.object_dirs)
+        )
+        root, scratch = self._host.executor.visible(workspace)
+        return Site(tree, workspace, view, home / "index", root, scratch, scratch / "cache")
+
+    def _borrow(self, site: Site) -> bool:
+        """Uses the working tree's dependencies, if the checkout asks for the same ones."""
+        wanted, present = ([install.inputs for install in self.installs(t)] for t in (site.tree, self._head))
+        if self._setup or wanted != present:
+            return False
+        assert self._head.repo.work_tree
+        site.lender = self._head.repo.work_tree.resolve()
+        projects = find_projects(site.tree)
+        folders: list[str] = []
+        for project in (project for project in projects if project.ecosystem.name == "python"):
+            probe = replace(site.command(borrow.PROBE, project.path, 60), cwd=".")
+            probed = self._host.executor.run(
+                probe, replace(site.workspace, root=site.scratch), self._host.cancel
+            )
+            found = borrow.import_folders(probed, site.lender)
+            if found is None:
+                site.lender = None
+                return False
+            folders += found
+        site.import_folders = list(dict.fromkeys(folders))
+        for project in (project for project in projects if project.ecosystem.name == "node"):
+            borrow.link_modules(site.lender, site.root, project.path)
+        return True
+
+    def _install(self, site: Site, say: Callable[[str], None]) -> None:
+        commands = tuple(
+            site.command(script, install.cwd, DEFAULT_TIMEOUT, own=install)
+            for install in site.installs
+            for script in install.commands
+        )
+        if not commands:
+            return
+        say("installing dependencies" + (" for the merge base" if site.workspace.trusted else ""))
+        key, executor = setup_key(site.installs), self._host.executor
+        shared = (
+            executor.isolated
+            and not site.workspace.trusted
+            and key == setup_key(self.installs(self._merge_base))
+        )
+        setup = Setup(
+            commands, key, (lambda: self._check_out(self._merge_base).workspace) if shared else None
+        )
+        for command, done in zip(
+            commands, executor.set_up(setup, site.workspace, self._host.cancel), strict=False
+        ):
+            site.evidence.append(evidence_of("setup", command.script, done, site.tree, "setup"))
+            if done.exit_code != 0:
+                site.problem = _setup_failed(command, done, executor.diagnose(site.workspace, done))
+        site.expected_changes = frozenset(site.modified())
+
+
+def setup_key(installs: Sequence[Install]) -> str:
+    return digest(
+        *(part for install in installs for part in (install.cwd, *install.commands, *install.inputs))
+    )
+
+
+def evidence_of(name: str, command: str, done: Completed, tree: Tree, role: str) -> Evidence:
+    status = "error" if done.exit_code is None else "failed" if done.exit_code else "passed"
+    output = last_lines(strip_ansi(done.output[-20_000:]))
+    return Evidence(name, command, status, done.exit_code, done.duration_ms, tree.id, role, output)
+
+
+def _setup_failed(command: Command, done: Completed, cause: str) -> Finding:
+    ended = done.stopped or f"exited with {done.exit_code}"
+    return unverified(
+        "setup/failed",
+        f"Dependencies could not be installed: `{shorten(command.script, 200)}` {ended}.",
+        cause
+        or "Make that command work on a fresh checkout, or give the right one as `setup` in the config.",
+        detail=last_lines(strip_ansi(done.output[-20_000:])),
+    )

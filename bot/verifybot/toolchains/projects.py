@@ -1,0 +1,122 @@
+"""Finds the projects in a repository, their checks, and which of them a change reaches."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from verifybot.git.tree import Tree
+from verifybot.model.paths import is_below, is_vendored
+from verifybot.toolchains import makefile
+from verifybot.toolchains.ecosystems import ECOSYSTEMS
+from verifybot.toolchains.ecosystems.base import Detected, Ecosystem
+from verifybot.toolchains.folder import Folder
+from verifybot.toolchains.resolve import resolve
+
+_SAMPLES = re.compile(
+    r"(?:^|/)(?:_*(?:test|fixture|example|sample|template|demo|doc|benchmark|playground)s?_*|testdata|e2e|\.[^/]+)/"
+)
+_PROSE = re.compile(
+    r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif)$|(?:^|/)(?:docs?/|\.github/|licen[cs]e|changelog|authors)"
+)
+_MAKE_TARGETS = {"test": ("test", "tests", "check"), "lint_type": ("lint", "typecheck")}
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Folder
+    ecosystem: Ecosystem
+
+    @property
+    def path(self) -> str:
+        return self.folder.path
+
+    @cached_property
+    def checks(self) -> list[Detected]:
+        return self.ecosystem.checks(self.folder)
+
+
+def is_sample(path: str) -> bool:
+    """Whether a path lies where repositories keep other people's code, or small projects as data."""
+    return is_vendored(path) or _SAMPLES.search(path) is not None
+
+
+@lru_cache(maxsize=8)
+def find_projects(tree: Tree) -> list[Project]:
+    """Outermost first. The root counts for each language that has files outside every other project."""
+    by_manifest = {name: kind for kind in ECOSYSTEMS.values() for name in kind.manifests}
+    manifests = [
+        path for path in tree.entries if path.rpartition("/")[2] in by_manifest and not is_vendored(path)
+    ]
+    tree.preload(manifests)
+    projects: dict[tuple[str, str], Project] = {}
+    for path in sorted(manifests, key=lambda path: path.count("/")):
+        folder, kind = Folder(tree, posixpath.dirname(path) or "."), by_manifest[posixpath.basename(path)]
+        if not is_sample(path) or kind.workspace(folder):
+            projects.setdefault((folder.path, kind.name), Project(folder, kind))
+    for kind in ECOSYSTEMS.values():
+        homes = tuple("" if path == "." else f"{path}/" for path, name in projects if name == kind.name)
+        if any(
+            p.endswith(kind.endings) and not p.startswith(homes) and not is_vendored(p) for p in tree.entries
+        ):
+            projects = {(".", kind.name): Project(Folder(tree, "."), kind), **projects}
+    return list(projects.values())
+
+
+def own_checks(project: Project, projects: Iterable[Project]) -> list[Detected]:
+    """A project's checks, less those that would only repeat what the projects inside it run."""
+    inner = [
+        other
+        for other in projects
+        if other.ecosystem is project.ecosystem and other != project and is_below(other.path, project.path)
+    ]
+    kept = []
+    for check in project.checks:
+        homes = tuple(f"{other.path}/" for other in inner if any(c.gate == check.gate for c in other.checks))
+        if homes and project.ecosystem.fans_out(project.folder, check.command):
+            continue
+        tests = map(project.folder.join, project.ecosystem.test_files(project.folder)) if homes else ()
+        if not (homes and check.gate == "test" and all(path.startswith(homes) for path in tests)):
+            kept.append(check)
+    return kept
+
+
+def make_checks(folder: Folder, gate: str) -> list[Detected]:
+    """The Makefile's targets for a gate, for a folder where no tool was detected."""
+    name = folder.find(*makefile.NAMES)
+    targets = makefile.read_makefile(folder.text(name)).targets if name else {}
+    found = [
+        Detected(f"make {target}", gate, f"make {target}", folder.join(name or ""))
+        for target in _MAKE_TARGETS.get(gate, ())
+        if target in targets and not resolve(f"make {target}", folder).rewrites
+    ]
+    return found[:1] if gate == "test" else found
+
+
+def reached(projects: list[Project], paths: Iterable[str]) -> set[Project]:
+    """The projects that hold a changed file, that share one from above, or that depend on such a project."""
+    found: set[Project] = set()
+    for path in paths:
+        holders = [project for project in projects if is_below(path, project.path)]
+        found.update(holders)
+        if _PROSE.search(path) is None:
+            nearest = max(
+                (project.path for project in holders), key=lambda p: (p != ".", len(p)), default="."
+            )
+            foreign = {kind for kind in ECOSYSTEMS.values() if path.endswith(kind.endings)}
+            found.update(p for p in projects if is_below(p.path, nearest) and foreign <= {p.ecosystem})
+        if len(found) == len(projects):
+            return found
+    while True:
+        names = {(project.ecosystem, project.ecosystem.package_name(project.folder)) for project in found}
+        dependants = {
+            project
+            for project in set(projects) - found
+            if any(
+                (project.ecosystem, name) in names for name in project.ecosystem.dependencies(project.folder)
+            )
+        }
+        if not dependants:
+            return found
+        found |= dependants | {p for p in projects for d in dependants if is_below(d.path, p.path)}

@@ -1,0 +1,457 @@
+"""The table of tools. Teaching verifybot a tool takes a row here, and a reader if its format is new."""
+
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from verifybot.toolchains import selection
+
+
+class Settings(NamedTuple):
+    """A place where a tool's settings may stand."""
+
+    file: str
+    """A glob of the file's name."""
+    section: tuple[str, ...] = ()
+    matters: str = ".*"
+    """A regex of the key paths, joined by dots, that decide what is checked."""
+    declares: bool = True
+    """Whether a project that has these settings thereby says that it uses the tool."""
+
+
+@dataclass(frozen=True)
+class Extra:
+    """What is added to a call. `{out}` is a new folder for reports; `{cache}` is one that may last."""
+
+    args: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    """Starts of arguments that clash with `args`. With one of them the call is left as it is."""
+    through: str = ""
+    """The variable that carries `args` however the tool is called. Without one they are appended."""
+    report: str = ""
+    """The file in `{out}` that the tool then writes."""
+    unless_set: str = "(?!)"
+    """A regex of what clashes with `args`, in the call or in the tool's settings."""
+
+
+@dataclass(frozen=True)
+class Meter:
+    """How a test runner measures coverage."""
+
+    extra: Extra
+    """Asks for the report."""
+    start: tuple[str, ...] = ()
+    """Turns measuring on, with no threshold that could fail the tests."""
+    active: str = "(?!)"
+    """A regex of calls and settings that measure already. They keep their own scope and threshold."""
+    packages: tuple[str, ...] = ()
+    """A project that depends on one of these is measured."""
+    declared_by: str = "(?!)"
+    """So is one with a match of this regex in its settings, scripts or workflows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    name: str
+    ecosystem: str
+    gate: str
+    command: str
+    """What a project that declares the tool, and no script for it, gets."""
+    calls: tuple[str, ...] = ()
+    """Programs, with a word that must follow, that are this tool. By default its name."""
+    package: str = ""
+    """The dependency that installs it."""
+    settings: tuple[Settings, ...] = ()
+    extras: tuple[Extra, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Keeps its caches out of the working tree."""
+    litter: tuple[str, ...] = ()
+    """What it writes to the working tree all the same. Each is removed if the run created it."""
+    broken: tuple[int, ...] = ()
+    """Exit codes that mean the tool itself could not do its work."""
+    select: Callable[[selection.Selectors, str], list[str]] | None = None
+    stops_early: str = ""
+    """A regex of calls that end at the first failure, so that the other tests may not have run."""
+    meter: Meter | None = None
+
+
+def _in_toml(tool: str, matters: str = ".*") -> Settings:
+    return Settings("pyproject.toml", ("tool", tool), matters)
+
+
+def _files(*names: str, declares: bool = True, matters: str = ".*") -> tuple[Settings, ...]:
+    return tuple(Settings(name, matters=matters, declares=declares) for name in names)
+
+
+_PYTEST_KEYS = r"(.*\.)?(addopts|testpaths|python_\w+|norecursedirs|filterwarnings|\w*strict\w*|usefixtures)"
+_RUFF_KEYS = (
+    r"(.*\.)?((extend-)?(select|ignore|exclude|include|per-file-ignores.*)|extend|max-\w+|line-length)"
+)
+_TSC_KEYS = r"include|exclude|files|extends|references|compilerOptions\.(strict|no(?!Emit)|skip|check|allowU|exact)\w*"
+_JEST_KEYS = (
+    r"test(Match|Regex|PathIgnorePatterns|NamePattern|Runner|ResultsProcessor|FailureExitCode)"
+    r"|roots|rootDir|projects|passWithNoTests|modulePathIgnorePatterns|runner|filter"
+)
+_CARGO_TARGETS = r"(lib|bin|test)(\..*)?|package\.autotests"
+_NODE_LITTER = ("node_modules/.vite", "node_modules/.vite-temp", "node_modules/.cache", "coverage")
+
+_TABLE = (
+    Tool(
+        "pytest",
+        "python",
+        "test",
+        "python3 -m pytest",
+        calls=("pytest", "py.test"),
+        package="pytest",
+        settings=(
+            *_files("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", matters=_PYTEST_KEYS),
+            _in_toml("pytest", _PYTEST_KEYS),
+            Settings("setup.cfg", ("tool:pytest",), _PYTEST_KEYS),
+            Settings("tox.ini", ("pytest",), _PYTEST_KEYS),
+            Settings(
+                "conftest.py",
+                matters=r"collect_ignore\w*|pytest_(collect|ignore|runtest|pyfunc|sessionf|cmdl)\w*",
+            ),
+        ),
+        extras=(
+            Extra(
+                ("--junitxml={out}/junit.xml", "-o", "junit_family=xunit1"),
+                unless=("--junit",),
+                through="PYTEST_ADDOPTS",
+                report="junit.xml",
+            ),
+            Extra(
+                ("-o", "cache_dir={cache}/pytest"), through="PYTEST_ADDOPTS", unless_set="no:cacheprovider"
+            ),
+        ),
+        env={"COVERAGE_FILE": "{out}/.coverage", "HYPOTHESIS_STORAGE_DIRECTORY": "{cache}/hypothesis"},
+        litter=(".pytest_cache", "coverage.xml", "htmlcov", ".benchmarks"),
+        broken=(3, 4),
+        select=selection.by_id,
+        stops_early=r"\s(-[a-z]*x[a-z]*|--exitfirst|--maxfail\S*|--sw|--stepwise)\b",
+        meter=Meter(
+            Extra(("--cov-report=xml:{out}/coverage.xml",), ("--no-cov",), "PYTEST_ADDOPTS", "coverage.xml"),
+            start=("--cov", "--cov-fail-under=0"),
+            active=r"--cov(?![-\w])",
+            packages=("pytest-cov",),
+        ),
+    ),
+    Tool(
+        "tox",
+        "python",
+        "test",
+        "tox -e py",
+        package="tox",
+        settings=(Settings("tox.ini", ("testenv",), "commands.*"), _in_toml("tox", r"(.*\.)?commands.*")),
+        env={"TOX_WORK_DIR": "{cache}/tox"},
+    ),
+    Tool(
+        "unittest",
+        "python",
+        "test",
+        "python3 -m unittest discover",
+        extras=(Extra(("-v",), unless=("-v", "-q")),),
+        select=selection.by_id,
+        stops_early=r"\s(-f|--failfast)\b",
+    ),
+    Tool(
+        "ruff",
+        "python",
+        "lint_type",
+        "ruff check .",
+        calls=("ruff check",),
+        package="ruff",
+        settings=(*_files("ruff.toml", ".ruff.toml", matters=_RUFF_KEYS), _in_toml("ruff", _RUFF_KEYS)),
+        extras=(
+            Extra(("--no-fix", "--no-fix-only"), unless=("--fix", "--no-fix", "--diff")),
+            Extra(
+                ("--output-format=json", "--output-file={out}/ruff.json"),
+                unless=("--output", "-o", "--diff", "--statistics"),
+                report="ruff.json",
+            ),
+        ),
+        env={"RUFF_CACHE_DIR": "{cache}/ruff"},
+        broken=(2,),
+    ),
+    Tool(
+        "mypy",
+        "python",
+        "lint_type",
+        "mypy",
+        package="mypy",
+        settings=(
+            *_files("mypy.ini", ".mypy.ini", matters=r"(?!.*\.(python_version|pretty|show_\w+)$).*"),
+            _in_toml("mypy", r"(?!python_version|pretty|show_).*"),
+            Settings("setup.cfg", ("mypy",), r"(?!python_version|pretty|show_).*"),
+        ),
+        extras=(Extra(("--no-pretty",), unless=("--pretty", "--output", "-O")),),
+        env={"MYPY_CACHE_DIR": "{cache}/mypy"},
+        broken=(2,),
+    ),
+    Tool(
+        "pyright",
+        "python",
+        "lint_type",
+        "pyright",
+        calls=("pyright", "basedpyright"),
+        package="pyright",
+        # Editors read these too, so they alone do not show that the project runs the tool.
+        settings=(
+            Settings("pyrightconfig.json", matters="(?!pythonVersion|venv).*"),
+            Settings("pyproject.toml", ("tool", "pyright"), "(?!pythonVersion|venv).*", declares=False),
+        ),
+        env={"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"},
+        broken=(2, 3, 4),
+    ),
+    Tool(
+        "flake8",
+        "python",
+        "lint_type",
+        "flake8",
+        package="flake8",
+        settings=tuple(
+            Settings(name, ("flake8",), declares=False) for name in (".flake8", "setup.cfg", "tox.ini")
+        ),
+    ),
+    Tool(
+        "vitest",
+        "node",
+        "test",
+        "vitest run",
+        package="vitest",
+        settings=(
+            *_files("vitest.config.*", "vitest.workspace.*"),
+            Settings("vite.config.*", ("test",)),
+        ),
+        extras=(
+            Extra(
+                ("--reporter=default", "--reporter=json", "--outputFile.json={out}/vitest.json"),
+                unless=("--outputFile", "--reporter=json"),
+                report="vitest.json",
+            ),
+        ),
+        litter=_NODE_LITTER,
+        select=partial(selection.by_title, "--testNamePattern"),
+        stops_early=r"\s--bail\b",
+        meter=Meter(
+            Extra(
+                (
+                    "--coverage.reporter=lcovonly",
+                    "--coverage.reportsDirectory={out}/cov",
+                ),
+                unless=("--coverage.r", "--no-coverage"),
+                report="cov/lcov.info",
+            ),
+            start=("--coverage.enabled",),
+            packages=("@vitest/coverage-v8", "@vitest/coverage-istanbul"),
+        ),
+    ),
+    Tool(
+        "jest",
+        "node",
+        "test",
+        "jest",
+        calls=("jest", "jest.js", "react-scripts test"),
+        package="jest",
+        settings=(
+            Settings("jest.config.*", matters=_JEST_KEYS),
+            Settings("package.json", ("jest",), _JEST_KEYS),
+        ),
+        extras=(
+            Extra(
+                ("--json", "--outputFile={out}/jest.json", "--testLocationInResults"),
+                unless=("--json", "--outputFile"),
+                report="jest.json",
+            ),
+        ),
+        litter=_NODE_LITTER,
+        select=partial(selection.by_title, "--testNamePattern"),
+        stops_early=r"\s(-b|--bail)\b",
+        meter=Meter(
+            Extra(
+                ("--coverageReporters=lcovonly", "--coverageDirectory={out}/cov"),
+                unless=("--coverageDirectory", "--no-coverage", "--coverage=false"),
+                report="cov/lcov.info",
+            ),
+            start=("--coverage", "--coverageThreshold={}"),
+            active=r"--coverage(?!\w)|collectCoverage\W+true",
+            declared_by=r"--coverage|collectCoverage|coverageThreshold",
+        ),
+    ),
+    Tool(
+        "mocha",
+        "node",
+        "test",
+        "mocha",
+        package="mocha",
+        settings=(*_files(".mocharc.*"), Settings("package.json", ("mocha",))),
+        litter=(*_NODE_LITTER, ".nyc_output"),
+        select=partial(selection.by_title, "--grep"),
+        stops_early=r"\s(-b|--bail)\b",
+    ),
+    Tool(
+        "node --test",
+        "node",
+        "test",
+        "node --test",
+        calls=("node --test", "tsx --test"),
+        select=selection.node_tests,
+    ),
+    Tool(
+        "bun test",
+        "node",
+        "test",
+        "bun test",
+        settings=(Settings("bunfig.toml", ("test",)),),
+        extras=(
+            Extra(
+                ("--reporter=junit", "--reporter-outfile={out}/junit.xml"),
+                ("--reporter",),
+                report="junit.xml",
+            ),
+        ),
+        select=partial(selection.by_title, "--test-name-pattern"),
+        stops_early=r"\s--bail\b",
+    ),
+    Tool(
+        "tsc",
+        "node",
+        "lint_type",
+        "tsc --noEmit",
+        calls=("tsc", "vue-tsc", "tsgo"),
+        package="typescript",
+        settings=(Settings("tsconfig*.json", matters=_TSC_KEYS, declares=False),),
+        litter=("tsconfig.tsbuildinfo", "node_modules/.tmp"),
+    ),
+    Tool(
+        "eslint",
+        "node",
+        "lint_type",
+        "eslint .",
+        package="eslint",
+        settings=(
+            *_files("eslint.config.*", ".eslintrc*"),
+            Settings("package.json", ("eslintConfig",)),
+            Settings("package.json", ("eslintIgnore",), declares=False),
+            *_files(".eslintignore", "eslint-suppressions.json", declares=False),
+        ),
+        litter=(".eslintcache",),
+        broken=(2,),
+    ),
+    Tool(
+        "biome",
+        "node",
+        "lint_type",
+        "biome check .",
+        package="@biomejs/biome",
+        settings=_files(
+            "biome.json", "biome.jsonc", matters=r"(linter|files|overrides|extends).*|.*\.enabled"
+        ),
+        extras=(Extra(("--max-diagnostics=none",), unless=("--max-diagnostics",)),),
+    ),
+    Tool(
+        "go test",
+        "go",
+        "test",
+        "go test ./...",
+        extras=(Extra(("-json",), unless=("-json", "-args")),),
+        select=selection.go_tests,
+        stops_early=r"\s-failfast\b",
+        meter=Meter(
+            Extra(("-coverprofile={out}/cover.out",), ("-coverprofile", "-args"), report="cover.out"),
+            declared_by=r"-cover|codecov|coveralls",
+        ),
+    ),
+    Tool("go vet", "go", "lint_type", "go vet ./..."),
+    Tool(
+        "cargo test",
+        "rust",
+        "test",
+        "cargo test --no-fail-fast",
+        settings=(Settings("Cargo.toml", matters=_CARGO_TARGETS, declares=False),),
+        env={"CARGO_TARGET_DIR": "{cache}/cargo"},
+        litter=("Cargo.lock",),
+        select=selection.cargo_tests,
+        stops_early=r"^(?!.*--no-fail-fast)",
+    ),
+    Tool(
+        "cargo clippy",
+        "rust",
+        "lint_type",
+        "cargo clippy --all-targets",
+        settings=(
+            *_files("clippy.toml", ".clippy.toml"),
+            Settings("Cargo.toml", ("lints", "clippy")),
+            Settings("Cargo.toml", ("workspace", "lints", "clippy")),
+        ),
+        env={"CARGO_TARGET_DIR": "{cache}/cargo-check"},
+        litter=("Cargo.lock",),
+    ),
+    Tool(
+        "cargo check",
+        "rust",
+        "lint_type",
+        "cargo check --all-targets",
+        settings=(Settings("Cargo.toml", matters=r"(workspace\.)?lints\..*", declares=False),),
+        env={"CARGO_TARGET_DIR": "{cache}/cargo-check"},
+        litter=("Cargo.lock",),
+    ),
+    Tool(
+        "maven",
+        "jvm",
+        "test",
+        "mvn -B test",
+        calls=("mvn test", "mvn verify", "mvnw test", "mvnw verify"),
+        settings=(
+            Settings(
+                "pom.xml",
+                matters=r"skip(Tests)?|maven\.test\.\w+|testFailureIgnore|(ex|in)clude|\w*[gG]roups",
+            ),
+            Settings("maven.config", declares=False),
+        ),
+        litter=("target",),
+        select=selection.maven_tests,
+        stops_early=r"^(?!.*\s-(fn|Dmaven\.test\.failure\.ignore))",
+    ),
+    Tool(
+        "gradle",
+        "jvm",
+        "test",
+        "gradle cleanTest test --continue",
+        calls=("gradle test", "gradle check", "gradlew test", "gradlew check"),
+        settings=(Settings("build.gradle*", ("test",), declares=False),),
+        litter=("build", ".gradle"),
+        select=selection.gradle_tests,
+        stops_early=r"--fail-fast|^(?!.*--continue)",
+    ),
+)
+
+TOOLS = {tool.name: tool for tool in _TABLE}
+
+LAUNCH_SETTINGS = (
+    ("npm", Settings(".npmrc", matters="script-shell|node-options|ignore-scripts", declares=False)),
+    ("Cargo", Settings("config.toml", matters=r"target\..*\.runner|build\.rustflags", declares=False)),
+)
+"""Settings that can change what any command does, whichever tool it calls."""
+
+
+def tools_of(ecosystem: str, gate: str) -> list[Tool]:
+    """In order of preference."""
+    return [tool for tool in _TABLE if (tool.ecosystem, tool.gate) == (ecosystem, gate)]
+
+
+def recognise(argv: Sequence[str]) -> Tool | None:
+    """The tool that a call runs. `node path/to/jest` counts as `jest`."""
+    if not argv or {"--version", "--help"} & set(argv):
+        return None
+    if argv[0] == "node" and (script := next((word for word in argv if "node_modules/" in word), None)):
+        argv = argv[argv.index(script) :] if "--test" not in argv else argv
+    program = posixpath.basename(argv[0])
+    for tool in _TABLE:
+        for call in tool.calls or (tool.name,):
+            name, *following = call.split()
+            if name == program and set(following) <= set(argv[1:]):
+                return tool
+    return None
