@@ -15,6 +15,7 @@ _FORBIDDEN = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\ufffe\uffff]"
     r"|&#(?:0{0,4}(?:[0-8]|1[124-9]|2\d|3[01])|x0{0,4}(?i:[0-8bcef]|1[0-9a-f]));"
 )
+_VISIBLE = re.compile(r"\S")
 _COLOUR = re.compile(r"(?:\x1b|&#27;|&#x1[bB];|#x1B)\[[\d;]{0,40}m|\x1b")
 
 
@@ -42,18 +43,15 @@ def parse_xml(text: str) -> Element:
     return root
 
 
-def parse_json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UnreadableReport(f"The report is cut short, or is not valid JSON: {error}.") from None
-
-
-def json_or_none(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+def json_documents(text: str) -> Iterator[Any]:
+    """One document or several, not always on lines of their own: some tools print no last newline."""
+    decoder, at = json.JSONDecoder(), 0
+    while start := _VISIBLE.search(text, at):
+        try:
+            document, at = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            raise UnreadableReport(f"The report is cut short, or is not valid JSON: {error}.") from None
+        yield document
 
 
 @contextmanager

@@ -9,13 +9,13 @@ from verifybot.results.console import streams
 from verifybot.results.diagnostics import structured
 from verifybot.results.diagnostics import text as text_forms
 from verifybot.results.diagnostics.summaries import claimed_errors
-from verifybot.results.documents import json_or_none, parse_json, text_of
+from verifybot.results.documents import json_documents, text_of
 from verifybot.results.paths import Locator
 from verifybot.results.types import Diagnostic, UnreadableReport
 
 __all__ = ["claimed_errors", "read_output", "read_report"]
 
-_JSON = re.compile(r'^(?:\[?\{".*|[\[{]\n(?:[ \t].*\n)++[\]}])', re.M)
+_JSON = re.compile(r'^(?:\[?\{".*|[\[{]\n(?:[ \t].*\n)++[\]}].*)', re.M)
 _CHECKSTYLE = re.compile(r"<checkstyle[ >](?:[^<]++|<(?!/?checkstyle))*+</checkstyle>")
 _SETTINGS = re.compile(r"(?:^|/)(?:[jt]sconfig[^/]*\.json|mypy\.ini|Cargo\.toml)$")
 
@@ -25,8 +25,7 @@ def read_report(data: bytes, locator: Locator) -> list[Diagnostic]:
     if text.startswith("<"):
         return _placed(structured.read_checkstyle(text), locator)
     if re.match(r"\{|\[\s*+(?:[\]{]|$)", text):
-        lines = [line for line in text.split("\n") if line.strip()]
-        documents = map(parse_json, lines if json_or_none(lines[0]) is not None else [text])
+        documents = json_documents(text)
         return _placed([found for document in documents for found in structured.read_json(document)], locator)
     found = read_output(text, locator)
     claimed = claimed_errors(text)
@@ -50,7 +49,8 @@ def read_output(text: str, locator: Locator) -> list[Diagnostic]:
 def _embedded(text: str) -> Iterator[Diagnostic]:
     for match in _JSON.finditer(text):
         with suppress(UnreadableReport):  # any program may print JSON
-            yield from structured.read_json(json_or_none(match[0]))
+            for document in json_documents(match[0]):
+                yield from structured.read_json(document)
     for match in _CHECKSTYLE.finditer(text):
         with suppress(UnreadableReport):
             yield from structured.read_checkstyle(match[0])

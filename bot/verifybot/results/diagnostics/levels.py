@@ -29,7 +29,7 @@ def diagnostic(
     if level in _NOTES:
         return None
     if code == FORMAT:
-        line = column = None
+        message, line, column = "The file is not formatted", None, None
     where = str(path) if path else None
     return Diagnostic(
         tool,

@@ -14,11 +14,10 @@ Reader = Callable[[re.Match[str], Locator], Found]
 
 _PATH = r"(?P<path>[^\s:][^:\n]*+)"
 _AT = r":(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?"
-_MORE = r"(?:\n[ \xa0]{2,}+[^\s/].*)*+"
+_LEVEL = r"(?P<level>error|warning)"
 _RUFF_CODE = (
     r"(?P<code>[A-Z]{1,6}\d{1,4}|[a-z]++(?:-[a-z]++)++(?=:)|unformatted(?=:)|SyntaxError(?=:)):? (?:\[\*\] )?"
 )
-_UNFORMATTED = "The file is not formatted"
 _ESLINT_ROW = re.compile(r"^ ++(\d{1,9}):(\d{1,9}) ++(error|warning) ++(.*(?:\n(?! +\d+:\d+ ).+)*+)", re.M)
 
 
@@ -28,7 +27,7 @@ def _from(match: re.Match[str], tool: str, **given: str | None) -> Diagnostic | 
     code = {"unformatted": FORMAT, "SyntaxError": "invalid-syntax"}.get(
         part.get("code") or "", part.get("code")
     )
-    message = _UNFORMATTED if code == FORMAT else part["message"] or ""
+    message = part.get("message") or ""
     return diagnostic(
         tool, code, message, part.get("level") or "error", part["path"], part.get("line"), part.get("column")
     )
@@ -116,68 +115,53 @@ def _has_ruff_summary(text: str) -> bool:
     return bool(re.search(r"^(?:Found \d+ errors?(?:\.| \()|\d+ files? would be reformatted)", text, re.M))
 
 
+_RUSTC = (
+    rf"{_LEVEL}(?:\[(?P<code>[\w:-]+)\])?:? (?:\[\*\] )?(?P<message>.*)\n"
+    rf" *+--> {_PATH}{_AT}$(?P<rest>(?:\n[ \d.].*)*+)"
+)
+_RUFF = rf"{_RUFF_CODE}(?P<message>.*)\n *+--> {_PATH}(?::cell \d+)?(?:{_AT})?$"
+_TSC = rf"{_LEVEL} (?P<code>TS\d+): (?P<message>.*(?:\n  ++[^\s/].*)*+)"
+_PYRIGHT = rf" ++{_PATH}{_AT} - (?P<level>error|warning|information): (?P<message>.*(?:\n  [ \xa0].*)*+)"
+_MYPY = (
+    rf"(?P<path>[^\s:][^:\n]*\.pyi?){_AT}(?::\d+:\d+)?: (?P<level>error|warning|note):(?P<message>.*)"
+    r"(?=(?P<rest>(?:\n(?![^:\n]*+:\d|Found \d|Success: )\S.*){0,20}+)(?P<mark>\n    .*\n ++\^)?)"
+)
+_BIOME_MARK = r"(?P<level>[×✖!⚠iℹ])"
+_BIOME = (
+    rf"(?P<path>[^\s:][^:\n]*?)(?:{_AT})? (?P<code>[a-z][\w/]*+)(?:  [A-Z]++ ){{0,2}} ━++\n"
+    rf"\s*+{_BIOME_MARK} (?P<message>.*(?:\n    \S.*)*+)"
+)
+_PRETTIER = rf"\[error\] {_PATH}: (?P<message>\w*Error: .*) \((?P<line>\d+):(?P<column>\d+)\)$"
+_UNPARSED = rf"error: (?:cannot format|Failed to parse) {_PATH}(?:{_AT})?: (?P<message>.*)"
+_MAVEN = rf"\[(?P<level>ERROR|WARNING)\] {_PATH}:\[(?P<line>\d+)(?:,(?P<column>\d+))?\] (?P<message>.*)"
+_GENERIC = (
+    rf"(?:vet: )?{_PATH}{_AT}(?(column):?|:) "
+    r"(?:(?i:(?:fatal )?(?P<level>error|warning|note|info|help|hint|style))(?:\[(?P<code>[\w-]+)\])?:? )?"
+    r"(?P<message>.+)"
+)
+
 # A word that must be in the output, a pattern, and its reader. The first row to match a line has it.
 _FORMS: tuple[tuple[str, str, Reader], ...] = (
-    (
-        "--> ",
-        rf"(?P<level>error|warning)(?:\[(?P<code>[\w:-]+)\])?:? (?:\[\*\] )?(?P<message>.*)\n *+--> {_PATH}{_AT}$(?P<rest>(?:\n[ \d.].*)*+)",
-        _arrow,
-    ),
-    ("--> ", rf"{_RUFF_CODE}(?P<message>.*)\n *+--> {_PATH}(?::cell \d+)?(?:{_AT})?$", _plain("ruff")),
-    (
-        " TS",
-        rf"(?P<path>\S.*?)\((?P<line>\d{{1,9}}),(?P<column>\d{{1,9}})\): (?P<level>error|warning) (?P<code>TS\d+): (?P<message>.*{_MORE})",
-        _plain("tsc"),
-    ),
-    (
-        " TS",
-        rf"{_PATH}{_AT} - (?P<level>error|warning) (?P<code>TS\d+): (?P<message>.*{_MORE})",
-        _plain("tsc"),
-    ),
-    (
-        " - ",
-        rf" ++{_PATH}{_AT} - (?P<level>error|warning|information): (?P<message>.*(?:\n(?:  \xa0|    ).*)*+)",
-        _pyright,
-    ),
-    (
-        ".py",
-        rf"(?P<path>[^\s:][^:\n]*\.pyi?){_AT}(?::\d+:\d+)?: (?P<level>error|warning|note):(?P<message>.*)(?=(?P<rest>(?:\n(?![^:\n]*+:\d|Found \d|Success: )\S.*){{0,20}}+)(?P<mark>\n    .*\n ++\^)?)",
-        _mypy,
-    ),
+    ("--> ", _RUSTC, _arrow),
+    ("--> ", _RUFF, _plain("ruff")),
+    (" TS", rf"(?P<path>\S.*?)\((?P<line>\d+),(?P<column>\d+)\): {_TSC}", _plain("tsc")),
+    (" TS", rf"{_PATH}{_AT} - {_TSC}", _plain("tsc")),
+    (" - ", _PYRIGHT, _pyright),
+    (".py", _MYPY, _mypy),
     (": ", rf"{_PATH}{_AT}: (?P<code>[CRWEFI]\d{{4}}): (?P<message>.*)", _pylint),
-    (":", rf"{_PATH}(?::cell \d+)?{_AT}: {_RUFF_CODE}(?P<message>.*)", _coded),
-    ("  ", r"(?P<path>\S.*)(?P<rows>\n ++\d+:\d+ ++(?:error|warning) .*(?:\n.+)*+)", _eslint),
-    (
-        "━",
-        rf"(?P<path>[^\s:][^:\n]*?)(?:{_AT})? (?P<code>[a-z][\w/]*+)(?:  FIXABLE )?(?:  \w+ )? ━++\n\s*+(?P<level>[×✖!⚠iℹ]) (?P<message>.*(?:\n    \S.*)*+)",
-        _biome,
-    ),
-    (": ", rf"(?P<level>[×✖!⚠iℹ]) {_PATH}(?:{_AT})?: (?P<code>[a-z][\w/]*+): (?P<message>.*)", _biome),
+    (": ", rf"{_PATH}(?::cell \d+)?{_AT}: {_RUFF_CODE}(?P<message>.*)", _coded),
+    ("  ", r"(?P<path>\S.*+)(?P<rows>\n ++\d+:\d+ ++(?:error|warning) .*(?:\n.+)*+)", _eslint),
+    ("━", _BIOME, _biome),
+    (": ", rf"{_BIOME_MARK} {_PATH}(?:{_AT})?: (?P<code>[a-z][\w/]*+): (?P<message>.*)", _biome),
     ("::", r"::(?P<level>error|warning|notice) (?P<keys>[^:\n]*+)::(?P<message>.*)", _annotation),
     ("[warn] ", r"\[warn\] (?P<path>.+)", _if_file("prettier", code=FORMAT)),
-    (
-        "[error] ",
-        rf"\[error\] {_PATH}: (?P<message>\w*Error: .*) \((?P<line>\d{{1,9}}):(?P<column>\d{{1,9}})\)$",
-        _plain("prettier"),
-    ),
+    ("[error] ", _PRETTIER, _plain("prettier")),
     ("Would reformat: ", r"Would reformat: (?P<path>.+)", _plain("ruff", code=FORMAT)),
     ("would reformat ", r"would reformat (?P<path>.+)", _plain("black", code=FORMAT)),
-    (
-        "error: ",
-        rf"error: (?:cannot format|Failed to parse) {_PATH}(?:{_AT})?: (?P<message>.*)",
-        _plain("", code="invalid-syntax"),
-    ),
+    ("error: ", _UNPARSED, _plain("", code="invalid-syntax")),
     ("Diff in ", r"Diff in (?P<path>.+\.rs)(?::| at line )\d+:$", _plain("rustfmt", code=FORMAT)),
-    (
-        ":[",
-        rf"\[(?P<level>ERROR|WARNING)\] {_PATH}:\[(?P<line>\d{{1,9}})(?:,(?P<column>\d{{1,9}}))?\] (?:error: )?(?P<message>.*)",
-        _plain("javac"),
-    ),
-    (
-        ":",
-        rf"(?:vet: )?{_PATH}{_AT}(?(column):?|:) (?:(?i:(?:fatal )?(?P<level>error|warning|note|info|help|hint|style))(?:\[(?P<code>[\w-]+)\])?:? )?(?P<message>.+)",
-        _generic,
-    ),
+    (":[", _MAVEN, _plain("javac")),
+    (":", _GENERIC, _generic),
 )
 
 

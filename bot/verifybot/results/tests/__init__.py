@@ -45,7 +45,7 @@ _REPORTS: tuple[tuple[str, Callable[[str], bool], Callable[[str, Locator], Itera
 
 # A reader of console output, and words of which one must be there for it to be worth calling.
 _RUNNERS: tuple[tuple[Callable[[str, Locator], Iterator[Suite]], tuple[str, ...]], ...] = (
-    (pytest.read, (" in ", "test session starts", "conftest")),
+    (pytest.read, (" in ", "test session starts", "short test summary", "conftest")),
     (unittest.read, ("Ran ", " ... ")),
     (jest.read, ("Test Suites: ", "No tests found", "PASS ", "FAIL ")),
     (vitest.read, (" RUN ", " Test Files ", "No test files found, ")),

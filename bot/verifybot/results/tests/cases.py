@@ -14,7 +14,7 @@ from verifybot.results.types import Case, CaseStatus, Suite
 
 NO_SUMMARY = "the output ends before the runner's summary"
 
-_MESSAGE_LIMIT = 500
+_LINE_LIMIT = 500
 _DETAIL_LIMIT = 20_000
 
 
@@ -45,9 +45,14 @@ def script_case(
 ) -> Case:
     """A JavaScript test, from a runner that names the file of every test. Without titles, the file itself."""
     path = locator.locate(file)
-    name = locator.scrub(" > ".join([path or file, *titles]))
+    name = full_title([path or file, *titles], locator)
     selector = (path, *titles) if path else ()
     return Case(name, status, selector, path, line if path else None, load_error=not titles)
+
+
+def full_title(titles: Sequence[str], locator: Locator) -> str:
+    """A test's id, from its groups' titles and its own. Those of groups are bounded, since they repeat."""
+    return locator.scrub(" > ".join([*map(_shortened, titles[:-1]), *titles[-1:]]))
 
 
 def _headline(text: str) -> str:
@@ -55,7 +60,11 @@ def _headline(text: str) -> str:
     line = first_line(text)
     if line.endswith(":"):
         line = f"{line} {first_line(text.lstrip()[len(line) :])}".rstrip()
-    return line if len(line) <= _MESSAGE_LIMIT else _whole_words(line[:_MESSAGE_LIMIT]) + "…"
+    return _shortened(line)
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= _LINE_LIMIT else _whole_words(line[:_LINE_LIMIT]) + "…"
 
 
 def _whole_words(text: str) -> str:

@@ -1,23 +1,24 @@
 """`go test`: plain, -v and -json. Before Go 1.24, -json prints build failures as plain lines."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from verifybot.results.documents import json_or_none
 from verifybot.results.paths import Locator
 from verifybot.results.tests.cases import failed, load_error
 from verifybot.results.tests.frames import frames
 from verifybot.results.types import Case, CaseStatus, Suite
 
 _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)(.*)")
-_MARKER = re.compile(r" *+(?:=== (RUN|PAUSE|CONT|NAME) ++|--- (PASS|FAIL|SKIP): )(\S+)")
+# A result follows on the same line whatever its test printed without a newline.
+_MARKER = re.compile(r"(?:^=== (RUN|PAUSE|CONT|NAME) ++|--- (PASS|FAIL|SKIP): (?=\S++ \(\d))(\S+)")
 _LOGGED = re.compile(r"^ ++(\S+\.go):(\d{1,9}): ?(.*)", re.M)
 _COMPILED = re.compile(r"^(?:vet: )?(\S+\.go):(\d{1,9})(?::\d+)?: (.*)", re.M)
 _CRASH = re.compile(r"^(?:panic|fatal error): .*", re.M)
-_LONGEST_BUILD_LOG = 100_000
+_BUILD_LOG_LINES = 200
 _ENDED = {"pass": CaseStatus.PASSED, "fail": CaseStatus.FAILED, "skip": CaseStatus.SKIPPED}
 
 
@@ -26,6 +27,7 @@ class _Package:
     states: dict[str, str] = field(default_factory=dict)
     output: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By test; the package's own is under the empty name."""
+    plain: bool = False
 
     def record(self, test: str, action: str) -> None:
         if self.states.get(test) != "fail" and action in ("run", "pause", "cont", *_ENDED):
@@ -51,6 +53,8 @@ class _Reader:
             return
         elif action == "output":
             self.open[name].output[test].append(output)
+            if (marker := _MARKER.search(output)) and marker[3] in self.open[name].states:
+                self.open[name].record(marker[3], (marker[2] or "").lower())
         elif test or action not in _ENDED:
             self.open[name].record(test, action if test else "")
         else:
@@ -60,9 +64,10 @@ class _Reader:
         if ended := _PACKAGE.match(line):
             package = self.open.pop("", _Package())
             package.output[""].append(ended[3])
+            package.plain = True
             self._close(ended[2], package, {"ok  ": "pass", "FAIL": "fail"}.get(ended[1], "skip"), "")
             self._building = self._test = ""
-        elif marker := _MARKER.match(line):
+        elif marker := _MARKER.search(line):
             self._building, self._test = "", marker[3]
             self.open[""].record(self._test, (marker[1] or marker[2]).lower())
         elif line.startswith("# ") and not self._test:
@@ -82,7 +87,7 @@ class _Reader:
         whole = Case(name, CaseStatus.PASSED, (name,))
         if action == "fail" and all(case.status is not CaseStatus.FAILED for case in cases):
             cases.append(failed(whole, said, self.locator, crash[0] if crash else ""))
-        elif action == "pass" and not cases and "[no tests to run]" not in said and "ok  \t" not in said:
+        elif action == "pass" and package.plain and not cases and "[no tests to run]" not in said:
             cases.append(whole)  # without -v, tests that pass are neither named nor counted
         stopped = crash or (action == "fail" and {"run", "cont", "pause"} & set(package.states.values()))
         self.suites.append(
@@ -92,7 +97,7 @@ class _Reader:
     def _unbuilt(self, name: str, culprit: str, said: str) -> Case:
         # Where the package's own build printed nothing, one that it imports is at fault.
         own = [self._builds[key] for key in (culprit, name, f"{name}_test") if key in self._builds]
-        detail = "".join(own[0] if own else next(iter(self._builds.values()), [said]))[:_LONGEST_BUILD_LOG]
+        detail = "".join((own[0] if own else next(iter(self._builds.values()), [said]))[:_BUILD_LOG_LINES])
         case = load_error(name, name, None, self.locator)
         if error := _COMPILED.search(detail):
             path = self.locator.locate(error[1])
@@ -110,10 +115,13 @@ def read(text: str, locator: Locator) -> Iterator[Suite]:
     for line in text.split("\n"):
         if not line.startswith(('{"Time":', '{"Action":', '{"ImportPath":')):
             reader.line(line)
-        elif isinstance(event := json_or_none(line), dict):
-            reader.event(event)
-        else:
+            continue
+        try:
+            event = json.loads(line)
+        except (ValueError, RecursionError):
             broken = True
+        else:
+            reader.event(event)
     yield from reader.suites
     for name, package in reader.open.items():
         if name or package.states:
@@ -130,21 +138,21 @@ def _cases(name: str, package: _Package, action: str, locator: Locator) -> Itera
     ended = _ENDED | dict.fromkeys(("run", "cont") if action == "fail" else (), CaseStatus.FAILED)
     statuses = {test: ended[state] for test, state in package.states.items() if state in ended}
     parents = {test.rpartition("/")[0] for test, status in statuses.items() if status is CaseStatus.FAILED}
+    outputs = {test: _own_output(package, test) for test in statuses if statuses[test] is CaseStatus.FAILED}
+    # A subtest's panic is printed after the result of its top-level test.
+    crashes = {test: output for test, output in outputs.items() if _CRASH.search(output)}
     for test, status in statuses.items():
         top = test.partition("/")[0]
         case = Case(locator.scrub(f"{name}.{test}".lstrip(".")), status, (name, top) if name else ())
         if status is not CaseStatus.FAILED:
             yield case
-            continue
-        output = _own_output(package, test)
-        if test not in parents or _LOGGED.search(output):
-            # A subtest's panic is printed after the result of its top-level test.
-            yield _failure(case, name, output or _own_output(package, top), locator)
+        elif test not in parents or _LOGGED.search(outputs[test]):
+            yield _failure(case, name, outputs[test] or crashes.pop(top, ""), locator)
 
 
 def _own_output(package: _Package, test: str) -> str:
     lines = "".join(package.output[test]).splitlines(keepends=True)
-    return "".join(line for line in lines if not _MARKER.match(line))
+    return "".join(line for line in lines if not _MARKER.search(line))
 
 
 def _failure(case: Case, package: str, output: str, locator: Locator) -> Case:

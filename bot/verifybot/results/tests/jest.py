@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from verifybot.results.console import runs, sections
-from verifybot.results.documents import parse_json, position
+from verifybot.results.documents import json_documents, position
 from verifybot.results.paths import Locator
 from verifybot.results.tests.cases import NO_SUMMARY, counts, failed, script_case, tallied
 from verifybot.results.types import Case, CaseStatus, Suite
@@ -20,16 +20,17 @@ _UNLOADED = "Test suite failed to run"
 
 
 def read_json(text: str, locator: Locator) -> Iterator[Suite]:
-    report = parse_json(text)
-    if "testResults" not in report:
-        return
+    return (_report(report, locator) for report in json_documents(text) if "testResults" in report)
+
+
+def _report(report: dict[str, Any], locator: Locator) -> Suite:
     runner = "jest" if "numRuntimeErrorTestSuites" in report else "vitest"
     cases = [case for file in report["testResults"] for case in _file_cases(file, locator)]
     statuses = {test["status"] for file in report["testResults"] for test in file["assertionResults"]}
     # To Jest "pending" means skipped; to Vitest, that the test never ended.
     stopped = report.get("wasInterrupted") or (runner == "vitest" and "pending" in statuses)
     cut_short = "the run stopped before every test had ended" if stopped else ""
-    yield tallied(runner, cases, 0, report.get("numFailedTests", 0), 0, cut_short)
+    return tallied(runner, cases, 0, report.get("numFailedTests", 0), 0, cut_short)
 
 
 def _file_cases(file: dict[str, Any], locator: Locator) -> list[Case]:
@@ -66,7 +67,7 @@ def read(text: str, locator: Locator) -> Iterator[Suite]:
                 total["failed"] + sum(case.load_error for case in cases), counts(summary[1])["failed"]
             )
             yield tallied("jest", cases, total["passed"], failures, total["skipped"] + total["todo"])
-        elif " Test Files " not in body and any(match[0][0] != " " for match in _FILE.finditer(body)):
+        elif re.search(r"^(?:PASS|FAIL) ", body, re.M) and re.search(r"^  ● |^[>$] .*\bjest\b", body, re.M):
             yield Suite("jest", tuple(cases), cut_short=NO_SUMMARY)
     if _NOTHING.search(text):
         yield Suite("jest", ())

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from verifybot.results.documents import parse_xml, position
 from verifybot.results.paths import Locator
 from verifybot.results.tests import pytest
-from verifybot.results.tests.cases import failed, load_error, tallied
+from verifybot.results.tests.cases import failed, full_title, load_error, tallied
 from verifybot.results.types import Case, CaseStatus, Suite, UnreadableReport
 
 _FAILURES = ("failure", "error")
@@ -32,7 +32,7 @@ def read(text: str, locator: Locator) -> Iterator[Suite]:
             case = _outcome(element, runner, _identify(element, suite, groups, runner, locator), locator)
             separate = titles_repeat or element.get("classname") == "test" or _SCRIPT.search(case.path or "")
             key = case.id, number if separate else 0
-            attempts[key] = _retried(attempts[key], case, runner) if key in attempts else case
+            attempts[key] = _retried(attempts[key], case) if key in attempts else case
         cases += attempts.values()
         cases += [_suite_failure(suite, fault, locator) for fault in suite if fault.tag in _FAILURES]
     claimed = max(
@@ -72,7 +72,7 @@ def _identify(
         "test",
         name,
     ):  # the class says too little; `node --test` writes "test"
-        title = " > ".join(filter(None, [*(groups or [suite.get("name")]), name]))
+        title = full_title([*filter(None, groups or [suite.get("name")]), name], locator)
     elif _SCRIPT.search(path or ""):
         title = " > ".join(dict.fromkeys([path or "", owner, name]))
     else:
@@ -101,11 +101,11 @@ def _outcome(element: Element, runner: str, case: Case, locator: Locator) -> Cas
     return replace(case, load_error=False) if case.load_error else case
 
 
-def _retried(first: Case, again: Case, runner: str) -> Case:
-    """One case for a test that a suite lists twice. pytest does that for a second fault, not for a retry."""
+def _retried(first: Case, again: Case) -> Case:
+    """One case for a test that a suite lists twice: for a retry, or for a second fault in its teardown."""
     if first.status not in (CaseStatus.FAILED, CaseStatus.FLAKY):
         return first if again.status is CaseStatus.SKIPPED else again
-    if again.status is CaseStatus.PASSED and runner != "pytest":
+    if again.status is CaseStatus.PASSED:
         return replace(first, status=CaseStatus.FLAKY)
     return replace(first, status=CaseStatus.FAILED) if again.status is CaseStatus.FAILED else first
 

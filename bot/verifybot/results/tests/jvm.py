@@ -18,8 +18,8 @@ _MAVEN_TOTAL = re.compile(
     re.M,
 )
 _MAVEN_FAILURE = re.compile(
-    _LEVEL
-    + r"(?!Tests run)(\S.{0,500}?) {1,2}(?:-- )?Time elapsed: [^<\n]++<<< (?:FAILURE|ERROR)!$((?:\n[^\[\n].*)*+)",
+    _LEVEL + r"(?!Tests run)(\S.{0,500}?) {1,2}(?:-- )?Time elapsed: [^<\n]{1,40}<<< (?:FAILURE|ERROR)!$"
+    r"((?:\n(?![\[\n]|.*<<< ).+)*+)",
     re.M,
 )
 _MAVEN_NOTHING = re.compile(_LEVEL + r"(?:No tests to run|Tests are skipped)\.$", re.M)

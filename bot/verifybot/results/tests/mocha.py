@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from verifybot.results.console import sections
 from verifybot.results.paths import Locator
-from verifybot.results.tests.cases import counts, failed, load_error, tallied
+from verifybot.results.tests.cases import counts, failed, full_title, load_error, tallied
 from verifybot.results.tests.frames import frames
 from verifybot.results.types import Case, CaseStatus, Suite
 
@@ -42,7 +42,7 @@ def _outline(text: str, passing: int, locator: Locator) -> list[Case]:
         if not mark:
             groups.append(title)
         elif mark in "✔✓":
-            cases.append(Case(locator.scrub(" > ".join([*groups, title])), CaseStatus.PASSED))
+            cases.append(Case(full_title([*groups, title], locator), CaseStatus.PASSED))
     return cases if len(cases) == passing else []
 
 
@@ -53,5 +53,5 @@ def _failure(heading: str, detail: str, locator: Locator) -> Case:
     places = frames(detail, locator)
     timeout = re.search(r"ensure it resolves\. \((.{1,1000})\)", detail)
     path = locator.locate(timeout[1]) if timeout else places[-1][0] if places else None
-    case = Case(locator.scrub(" > ".join(titles)), CaseStatus.FAILED, (path, *titles) if path else (), path)
+    case = Case(full_title(titles, locator), CaseStatus.FAILED, (path, *titles) if path else (), path)
     return failed(case, detail, locator)

@@ -37,6 +37,7 @@ def read(text: str, locator: Locator) -> Iterator[Suite]:
 def _points(text: str) -> Iterator[Point]:
     printed, indent = text[: first.start()] if (first := _RESULT.search(text)) else "", 0
     for line, after in sections(_RESULT, text):
+        own = re.split(r"\n\S", after, maxsplit=1)[0]  # a test's error is indented; what others print is not
         if timed := _TIMED.search(line["rest"]):
             status = CaseStatus.FAILED if line["mark"] == "✖" else CaseStatus.PASSED
             yield Point(
@@ -45,11 +46,11 @@ def _points(text: str) -> Iterator[Point]:
                 CaseStatus.SKIPPED if timed[1] else status,
                 is_group=indent > len(line["indent"]),
                 location=line["at"] or "",
-                detail=re.split(r"\n\S", after, maxsplit=1)[0],
+                detail=own,
                 printed=printed,
             )
             indent = len(line["indent"])
-        printed = after
+        printed = after[len(own) :]
 
 
 def _explain(points: list[Point], recap: str) -> None:

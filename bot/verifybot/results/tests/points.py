@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from verifybot.results.paths import Locator
-from verifybot.results.tests.cases import failed, load_error
+from verifybot.results.tests.cases import failed, full_title, load_error
 from verifybot.results.types import Case, CaseStatus
 
 _DEEPEST = 200
@@ -45,7 +45,7 @@ def to_cases(points: Sequence[Point], locator: Locator, groups: tuple[str, ...] 
         yield from to_cases(point.children, locator, groups if file else (*groups, point.name))
         if point.status is not CaseStatus.FAILED:
             if not point.is_group and not file:  # Node reports a file without tests as a test that passed
-                yield Case(locator.scrub(" > ".join([*groups, point.name])), point.status)
+                yield Case(full_title([*groups, point.name], locator), point.status)
         elif point.own_failure or all(child.status is not CaseStatus.FAILED for child in point.children):
             yield _crash(file, point, locator) if file else _failure((*groups, point.name), point, locator)
 
@@ -63,7 +63,7 @@ def _crash(file: str, point: Point, locator: Locator) -> Case:
 
 
 def _failure(titles: tuple[str, ...], point: Point, locator: Locator) -> Case:
-    case = Case(locator.scrub(" > ".join(titles)), CaseStatus.FAILED)
+    case = Case(full_title(titles, locator), CaseStatus.FAILED)
     defined = re.fullmatch(r"(.*):(\d{1,9}):\d+", point.location)
     if defined and (path := locator.locate(defined[1])):
         case = replace(case, selector=(path, *titles), path=path, line=int(defined[2]))

@@ -62,6 +62,8 @@ def read(text: str, locator: Locator) -> Iterator[Suite]:
             yield _run(body, summary[1], NO_SUMMARY if starts > 1 else "", locator)
         elif starts:
             yield _run(body, "", NO_SUMMARY, locator)
+        elif "= short test summary info =" in body and (run := _run(body, "", "", locator)).cases:
+            yield run  # -qq prints no totals
     for match in _CONFTEST.finditer(text):
         path = locator.locate(match[1])
         case = load_error(path or match[1], None, path, locator)
@@ -72,9 +74,9 @@ def _run(body: str, summary: str, cut_short: str, locator: Locator) -> Suite:
     traces, recap = _traces(body)
     listed = [(node, word, "") for node, word in _PROGRESS.findall(body)]
     listed += [(node.rstrip(), word, "") for word, node in _WORKER.findall(body)]
-    listed += [(*_split_recap(rest)[:1], word, _split_recap(rest)[1]) for word, rest in _RECAP.findall(recap)]
+    recapped = [_recapped(word, rest) for word, rest in _RECAP.findall(recap)]
     outcomes: dict[str, tuple[CaseStatus, str]] = {}
-    for node, word, message in listed:
+    for node, word, message in listed + recapped:
         node = node.partition(" <- ")[0]
         before, said = outcomes.get(node, (None, ""))
         status = _OUTCOMES[word]
@@ -84,8 +86,8 @@ def _run(body: str, summary: str, cut_short: str, locator: Locator) -> Suite:
     cases = [_listed(node, *outcome, traces, locator) for node, outcome in outcomes.items()]
     total = counts(summary)
     # A test that fails and then errs in its teardown is counted twice, and has two lines in the recap.
-    failures = [rest for word, rest in _RECAP.findall(recap) if word != "PASSED"]
-    twice = len(failures) - len({_split_recap(rest)[0] for rest in failures})
+    failures = [node for node, word, _ in recapped if word != "PASSED"]
+    twice = len(failures) - len(set(failures))
     if stopped := _STOPPED.search(body):
         cut_short = f"pytest stopped early ({locator.scrub(stopped[1] or stopped[2])})"
     return tallied(
@@ -101,23 +103,28 @@ def _run(body: str, summary: str, cut_short: str, locator: Locator) -> Suite:
 def _traces(body: str) -> tuple[dict[str, deque[str]], str]:
     """The tracebacks by the name in their heading, and the short summary."""
     traces: dict[str, deque[str]] = defaultdict(deque)
-    recap = ""
+    teardowns, recap = [], ""
     for heading, text in sections(_HEADING, body):
         if name := heading["test"]:
             name = re.sub(r"^(?:ERROR (?:collecting|at \w+ of)|\[doctest\]) ", "", name)
-            traces[name if "[" in name else name.partition(" (")[0]].append(text)
+            if " at teardown of " in heading[0]:  # printed before the test's own failure, which matters more
+                teardowns.append((name, text))
+            else:
+                traces[name if "[" in name else name.partition(" (")[0]].append(text)
         elif heading["part"] == "short test summary info":
             recap = text
+    for name, text in teardowns:
+        traces[name].append(text)
     return traces, recap
 
 
-def _split_recap(line: str) -> tuple[str, str]:
+def _recapped(word: str, line: str) -> tuple[str, str, str]:
     """Parts `node id - message`, where the id's parameters may hold the same dash."""
     node, _, message = line.partition(" - ")
     if "[" in node.partition("::")[2] and not node.endswith("]"):
         node, closed, message = line.partition("] - ")
         node += closed[:1]
-    return node, message
+    return node, word, message
 
 
 def _listed(
