@@ -5,6 +5,7 @@ import os
 import tempfile
 import textwrap
 import threading
+import time
 from pathlib import Path
 
 from tests.support.repos import Project
@@ -56,9 +57,22 @@ def set_up(executor, workspace, *scripts, key="lock", base=None, installs=False)
 
 
 def output(done):
-    assert done.exit_code == 0, (done.stopped, done.output)
+    assert done.exit_code == 0, f"{done.stopped}\n{done.output}"
     return done.output.strip()
 
 
 def python(code):
     return f"python3 - <<'END'\n{textwrap.dedent(code)}\nEND"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def fake(path, says):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\necho {says}\n")
+    path.chmod(0o755)

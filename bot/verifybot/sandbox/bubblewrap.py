@@ -124,7 +124,9 @@ class Bubblewrap:
             return []
         stage = ("--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/tmp", *launch.stage)
         become = (f"--reuid={user}", f"--regid={user}", "--clear-groups", "--inh-caps=-all")
-        return [self._bwrap, *stage, self._find("setpriv", "util-linux", os.defpath), *become]
+        # Bubblewrap gives up the right to signal another user, so a shell of root's passes its death on.
+        relay = ("/bin/sh", "-c", '"$@"; exit $?', "root")
+        return [self._bwrap, *stage, *relay, self._find("setpriv", "util-linux", os.defpath), *become]
 
     def _options(self, view: View, launch: "_Launch") -> Iterator[str]:
         for folder in ("/tmp", "/dev/shm"):

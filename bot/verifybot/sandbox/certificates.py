@@ -31,13 +31,13 @@ class Authority:
         return self._contexts.get(host, lambda: self._new_context(host))
 
     def _new_context(self, host: str) -> ssl.SSLContext:
-        name: x509.GeneralName
-        try:
-            name = x509.IPAddress(ipaddress.ip_address(host))
+        names: list[x509.GeneralName]
+        try:  # behind a proxy, npm checks the certificate of a bare address against `localhost`
+            names = [x509.IPAddress(ipaddress.ip_address(host)), x509.DNSName("localhost")]
         except ValueError:
-            name = x509.DNSName(host)
+            names = [x509.DNSName(host)]
         key = ec.generate_private_key(ec.SECP256R1())
-        certificate = self._issue("registry", key, x509.SubjectAlternativeName([name]))
+        certificate = self._issue("registry", key, x509.SubjectAlternativeName(names))
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         with open(os.memfd_create("certificate"), "wb", buffering=0) as file:  # `ssl` reads only files
             file.write(key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))

@@ -30,6 +30,7 @@ _PLAIN = {
     "USER": USER,
     "LOGNAME": USER,
     "CI": "true",
+    "COREPACK_ENABLE_AUTO_PIN": "0",  # it would edit package.json
     # These would ask a registry for something other than packages.
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     "NPM_CONFIG_AUDIT": "false",
@@ -53,7 +54,7 @@ class Sandbox(Executor):
         self._bubblewrap = Bubblewrap(environ, settings)
         self._tools = find_toolchains(environ, settings.toolchains)
         private = (data_dir, environ.get("VERIFYBOT_PRIVATE_KEY_FILE"), environ.get(FILE_VARIABLE))
-        self._hidden = [Path(os.path.realpath(path)) for path in private if path]
+        self._hidden = [Path(os.path.realpath(os.path.expanduser(path))) for path in private if path]
         self._upstream: Once[Upstream] = Once()
         self._disks: Once[DiskLimit] = Once()
         self.secrets = grants.secrets

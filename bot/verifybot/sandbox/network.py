@@ -5,8 +5,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
-from verifybot.sandbox.bubblewrap import View
+from verifybot.sandbox.bubblewrap import HOME, View
 from verifybot.sandbox.proxy import Proxy
 from verifybot.sandbox.toolchains import PYTHON
 
@@ -66,14 +67,13 @@ def connected(proxy: Proxy, argv: Sequence[str], view: View) -> Iterator[tuple[l
 
     authority = proxy.upstream.authority
     files = {_BUNDLE: authority.pem, _JAVA_STORE: authority.java_store}
+    env = {**_install_defaults(view), **view.env, **_variables(proxy, view)}
     with ours, theirs:
         threading.Thread(target=serve, daemon=True).start()
         try:
             yield (
                 [str(PYTHON), "-I", "-S", "-c", _OPEN_DOOR, str(theirs.fileno()), *argv],
-                replace(
-                    view, env={**view.env, **_variables(proxy, view)}, files=files, fds=[theirs.fileno()]
-                ),
+                replace(view, env=env, files=files, fds=[theirs.fileno()]),
             )
         finally:
             theirs.shutdown(socket.SHUT_RDWR)
@@ -93,4 +93,15 @@ def _variables(proxy: Proxy, view: View) -> dict[str, str]:
         **dict.fromkeys(_BUNDLE_VARIABLES, _BUNDLE),
         **dict.fromkeys(("NO_PROXY", "no_proxy"), direct),
         "JAVA_TOOL_OPTIONS": " ".join(filter(None, java)),
+        "NODE_USE_ENV_PROXY": "1",
     }
+
+
+def _install_defaults(view: View) -> dict[str, str]:
+    # pnpm sees that HOME is another mount than the checkout, and would put its store into the checkout.
+    env = dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), f"{HOME}/.local/share/pnpm/store")
+    if node := view.tools.which("node"):
+        prefix = Path(node).resolve().parent.parent
+        if (prefix / "include/node/common.gypi").exists():  # or node-gyp would download these headers
+            env["npm_config_nodedir"] = str(prefix)
+    return env

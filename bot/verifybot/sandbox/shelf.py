@@ -44,7 +44,7 @@ class Entry:
     """Paths below the workspace's `root` and `scratch`, by those names."""
 
     def restore(self, workspace: Workspace, cancel: threading.Event) -> bool:
-        """False, with the workspace untouched, if the entry has just been pruned or cannot be copied."""
+        """False, with the workspace untouched, if the entry is gone, damaged or cannot be copied."""
         with _private_folder(workspace) as private:
             copy = private / "copy"
             try:
@@ -65,6 +65,9 @@ class Entry:
                 (self.folder / "spare").rename(copy)
             except OSError:
                 _copy(["files"], copy, self.folder, cancel)
+        for area, paths in self.outputs.items():
+            for path in paths:
+                (copy / area / path).lstat()
 
     def _make_spare(self) -> None:
         """Copying takes seconds and renaming takes none, so the next run's copy is made ahead of time."""
@@ -128,6 +131,7 @@ class Shelf:
                 for start in range(0, len(paths), 200):
                     _copy(["--parents", *paths[start : start + 200]], target, source, cancel)
                 _allow_moving(target, outputs[area])
+            (folder / "size").write_text(str(measure(["du", "-sk", str(folder)])))
             (folder / "manifest.new").write_text(json.dumps({"inputs": inputs, "outputs": outputs}))
             (folder / "manifest.new").rename(folder / _MANIFEST)
             unless_finished.pop_all()
@@ -140,12 +144,14 @@ def prune(data_dir: Path, budget: int) -> int:
     caches = data_dir / "caches"
     kept: list[tuple[float, int, Path]] = []
     for folder in caches.glob("*/*/*/*"):
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             if not (folder / _MANIFEST).exists():
                 if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
                     remove_tree(folder)
             elif not (_expired(folder) and _discard(folder)):
-                kept.append(((folder / "files").stat().st_mtime, measure(["du", "-sk", str(folder)]), folder))
+                copies = sum((folder / name).exists() for name in ("files", "spare", "unfinished"))
+                size = int((folder / "size").read_text()) * copies
+                kept.append(((folder / "files").stat().st_mtime, size, folder))
     total = sum(size for _, size, _ in kept)
     for _, size, folder in sorted(kept):
         if total > budget and _discard(folder):

@@ -1,8 +1,10 @@
 """Picks the Python and Node that a repository's version files ask for, among those that the worker has."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import permutations, product
 from pathlib import Path
 
 from verifybot.execution.process import run_process
@@ -36,28 +38,35 @@ _LANGUAGES = (
 
 def pinned(tools: Toolchains, root: Path, cwd: str = ".") -> Toolchains:
     """`tools` with the versions asked for in `cwd` in front. Raises `CannotVerify` if one is missing."""
-    chosen = []
-    for language in _LANGUAGES:
-        if not (pin := _read_pin(language, root, cwd)):
-            continue
-        file, wanted = pin
-        folders = [folder for folder in (*tools.path, *tools.spare) if _version(folder / language.program)]
-        have = {folder: _version(folder / language.program) for folder in folders}
-        fitting = [folder for word in wanted for folder in folders if _fits(word, have[folder])]
-        if not fitting:
-            versions = ", ".join(".".join(map(str, version)) for version in sorted(set(have.values())))
-            raise CannotVerify(
-                f"Toolchain missing: {file} asks for {language.name} {printable(shorten(wanted[0], 40))}, "
-                f"and this worker has {versions or 'none'}. Its operator can add it under `toolchains`. "
-                + USE_CI
-            )
-        if fitting[0] != folders[0] or fitting[0] not in tools.path:
-            chosen.append(fitting[0])
-    # A system folder holds both languages, so it must not get in front of the other one's choice.
-    return (
-        tools.preferring(sorted(chosen, key=lambda folder: folder.is_relative_to("/usr")))
-        if chosen
-        else tools
+    pins = {language: pin for language in _LANGUAGES if (pin := _read_pin(language, root, cwd))}
+    chosen = {language.program: _choose(language, tools, *pin) for language, pin in pins.items()}
+    if _finds(tools, chosen):
+        return tools
+    # A folder may hold both languages, so neither's must get in front of the other's, pinned or not.
+    usual = {one.program: Path(at).parent for one in _LANGUAGES if (at := tools.which(one.program))}
+    for wanted in (usual | chosen, chosen):
+        for order in permutations(wanted.values()):
+            if _finds(changed := tools.preferring(order), wanted):
+                return changed
+    raise CannotVerify(
+        "Toolchain missing: this worker's folders for the Python and the Node that are asked for hide each "
+        f"other's programs. Its operator can add a separate one under `toolchains`. {USE_CI}"
+    )
+
+
+def _finds(tools: Toolchains, folders: Mapping[str, Path]) -> bool:
+    return all(tools.which(program) == str(folder / program) for program, folder in folders.items())
+
+
+def _choose(language: _Language, tools: Toolchains, file: Path, wanted: list[str]) -> Path:
+    programs = [folder / language.program for folder in (*tools.path, *tools.spare)]
+    for word, program in product(wanted, programs):
+        if (version := _version(program)) and _fits(word, version):
+            return program.parent
+    versions = (".".join(map(str, version)) for version in sorted(set(map(_version, programs))) if version)
+    raise CannotVerify(
+        f"Toolchain missing: {file} asks for {language.name} {printable(shorten(wanted[0], 40))}, and this "
+        f"worker has {', '.join(versions) or 'none'}. Its operator can add it under `toolchains`. {USE_CI}"
     )
 
 
