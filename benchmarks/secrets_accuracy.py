@@ -21,7 +21,7 @@ from tests.security import samples
 from tests.security.samples import draw
 
 TOKENS, LOOK_ALIKES = "Tokens of shapes in our table", "Look-alikes (fewer is better)"
-# Some of the peers' rules want the provider's name or a word such as `token` nearby, so most places have both.
+# Some of the peers' rules want a provider's name and a word such as `token` nearby; most places have both.
 TOKEN_PLACES = [
     ("settings.py", '{NAME} = "@@"'),
     ("config.yml", "{name}: @@"),
@@ -31,12 +31,25 @@ TOKEN_PLACES = [
 ]
 # Providers whose keys the peers know by the name beside them, and that our table lacks.
 OTHER_PROVIDERS = {
-    "algolia_api_key": "<h32>", "asana_client_secret": "<a32>", "cloudflare_api_token": "<u39><a1>",
-    "codecov_token": "<l32>", "cohere_api_key": "<a40>", "confluent_secret": "<a64>", "datadog_api_key": "<h32>",
-    "fastly_token": "<a32>", "heroku_api_key": "<uuid>", "launchdarkly_token": "api-<uuid>",
-    "linkedin_client_secret": "<a16>", "mistral_api_key": "<a32>", "okta_token": "00<a40>", "snyk_token": "<uuid>",
-    "travis_token": "<a22>", "twitch_secret": "<l30>", "twitter_api_secret": "<a50>", "zendesk_token": "<a40>",
-}  # fmt: skip
+    "algolia_api_key": "<h32>",
+    "asana_client_secret": "<a32>",
+    "cloudflare_api_token": "<u39><a1>",
+    "codecov_token": "<l32>",
+    "cohere_api_key": "<a40>",
+    "confluent_secret": "<a64>",
+    "datadog_api_key": "<h32>",
+    "fastly_token": "<a32>",
+    "heroku_api_key": "<uuid>",
+    "launchdarkly_token": "api-<uuid>",
+    "linkedin_client_secret": "<a16>",
+    "mistral_api_key": "<a32>",
+    "okta_token": "00<a40>",
+    "snyk_token": "<uuid>",
+    "travis_token": "<a22>",
+    "twitch_secret": "<l30>",
+    "twitter_api_secret": "<a50>",
+    "zendesk_token": "<a40>",
+}
 
 
 def cases(seed: int) -> Iterator[tuple[str, str, str, str]]:

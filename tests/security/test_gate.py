@@ -209,15 +209,19 @@ def test_sensitive_files_block_but_not_their_templates_or_namesakes(project):
 
 
 def test_a_tracked_sensitive_file_is_judged_by_what_changes(project):
+    project.write({".pgpass": "db:1:*:app:one\n"})
     project.branch(
         {"a/.env": "A=1\n", "b/.env": "B=1\n", "c/.env": "C=1\n", ".env.example": FILLER, "k.p12": b"1"}
     )
     changes = {"a/.env": "A=2\n", "b/.env": f"DB_PASSWORD={password()}\n", "c/.env": None, "k.p12": b"2"}
-    project.commit({**changes, ".env.example": None, ".env": FILLER})
+    project.commit({**changes, ".env.example": None, ".env": FILLER, ".pgpass": "db:1:*:app:two\n"})
     result = check(project)
+    assert [path for path, weight in severities(result).items() if weight != "blocking"] == ["a/.env"]
     assert sorted(result.found("security")) == [
         ("secret/password", "b/.env", 1),
         (FILE, ".env", None),
+        (FILE, ".pgpass", None),
+        (FILE, "a/.env", None),
         (FILE, "k.p12", None),
     ]
 
@@ -296,7 +300,8 @@ def test_the_only_secret_is_in_the_last_of_3001_files_and_300_commits(project):
 )
 def test_output_that_git_cuts_short_never_passes(project, tmp_path, option, fault):
     project.branch().commit({"a.py": FILLER + token()})
-    script = f'#!/bin/sh\nGIT={shutil.which("git")}\ncase "$*" in *"{option}"*) {fault};; *) exec $GIT "$@";; esac\n'
+    script = f"#!/bin/sh\nGIT={shutil.which('git')}\n"
+    script += f'case "$*" in *"{option}"*) {fault};; *) exec $GIT "$@";; esac\n'
     (tmp_path / "git").write_text(script)
     (tmp_path / "git").chmod(0o755)
     result = check(project, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})

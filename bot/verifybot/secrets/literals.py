@@ -41,7 +41,7 @@ _SECRET_KEYS = _set(
 _NOT_PLAIN = _set("hashed encrypted fake mock dummy example sample invalid wrong existing render compiler")
 _NOT_SECRET_BEFORE = _NOT_PLAIN | _set(
     "public pub publishable site cache primary foreign sort partition idempotency storage object gpg pgp "
-    "host hash page next continuation sync cursor csrf xsrf row file search anon verification socket"
+    "host hash page next continuation sync cursor csrf xsrf row file search anon verification socket s"
 )
 _NOT_SECRET_AFTER = _set(
     "id ids name names url uri path file dir hash hashed digest sha md fingerprint checksum arn ref type "
@@ -94,7 +94,11 @@ def _doubt(kind: _Kind, name: str, value: str) -> str | None:
 
 def _doubt_of_random(kind: _Kind, name: str, value: str) -> str | None:
     if kind != "vague":
-        return None if is_uuid(value) and words(name) == ["token"] else ""
+        # `requestToken` holds an id, and `SNYK_TOKEN` a secret.
+        is_id = (
+            is_uuid(value) and not name.isupper() and not re.search("(?i)api|secret|pass|auth|access", name)
+        )
+        return ("it may be an id" if len(words(name)) > 1 else None) if is_id else ""
     # Under `key` or `mapsKey`, a hash or a UUID is an id, and a name or a path has more punctuation.
     mixed = value not in (value.lower(), value.upper()) and re.search(r"\d", value)
     if not mixed or not re.fullmatch(r"[\w+/-]{24,}={0,2}", value):
@@ -111,7 +115,7 @@ def _literal(in_code: bool, text: bytes, start: int, end: int) -> Secret | None:
         return None
     raw = match[group]
     if group == "bare":  # the next parameter of a URL, an XML escape, the end of a sentence
-        raw = re.split(rb"&(?:\w+=|#?\w+$)|\.$", raw)[0]
+        raw = re.split(rb"&(?:\w+=|[a-z]{2,}(?:&|$)|#\w+$)|\.$", raw)[0]
     value = raw.decode(errors="replace")
     if value.replace("_", "").isalpha() and len(value) < 10:
         return None

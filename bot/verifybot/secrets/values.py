@@ -52,7 +52,7 @@ def is_filler(value: str) -> bool:
         return True
     if re.search(r"xxxxxx|XXXXXX|(?:^|[_-])(?:your|YOUR|fake|FAKE)[_-][A-Za-z]{3}|(.)\1{14}\1$", value):
         return True
-    return len(value) >= 16 and len(set(value)) < 6
+    return len(set(value)) < (6 if len(value) >= 16 else 3)
 
 
 @lru_cache(maxsize=1024)
@@ -60,7 +60,11 @@ def typed_doubt(value: str) -> str:
     """A reason for doubt if the value mostly runs through the alphabet or the digits."""
     steps = [ord(b) - ord(a) for a, b in pairwise(value[:200].lower())]
     in_runs = sum(a == b and a in (0, 1) for a, b in pairwise(steps))
-    return "it looks typed by hand" if len(value) >= 12 and in_runs > 0.4 * len(steps) else ""
+    return (
+        "it looks typed by hand"
+        if len(value) >= 12 and " " not in value and in_runs > 0.4 * len(steps)
+        else ""
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -78,7 +82,7 @@ def is_stand_in(value: str) -> bool:
     inner = plain.decode().strip()
     return (
         is_stand_in(inner)
-        or re.fullmatch(r"(?i)[a-z _-]*(?:secret|password|admin)[a-z _-]*", inner) is not None
+        or re.fullmatch(r"(?i)[a-z _-]*(?:secret|password|admin)(?:[a-z _-]|base64)*", inner) is not None
     )
 
 
@@ -111,7 +115,7 @@ def is_random(value: str, shortest: int = 16) -> bool:
 
 
 def _wordiness(value: str) -> float:
-    """The share of neighbouring characters that are usual in words: near 1 for a name, near 0.35 by chance."""
+    """The share of neighbouring characters that are usual in words: about 0.9 in names, 0.35 by chance."""
     scores = [
         0.5 if first.islower() and second.isupper() else (first + second).lower() in _USUAL_PAIRS
         for first, second in pairwise(value)

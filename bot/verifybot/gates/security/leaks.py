@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from verifybot.gates.context import Context
 from verifybot.gates.security.reading import Reader, Sighting, sightings_in, views
+from verifybot.gates.security.sensitive import ENVIRONMENT_FILE
 from verifybot.gates.security.sensitive import RULE as SENSITIVE_FILE
 from verifybot.git.history import Stored, Version, files_holding
 from verifybot.git.tree import Tree, read_blobs
@@ -43,7 +44,7 @@ def find_leaks(
             leak.removed = True
     new = list(_not_from_base(context, reader, list(leaks.values()), ignored))
     _date_markers(context, new)
-    return [*new, *_in_messages(context)]
+    return [*new, *_edited_environments(context, reader, new), *_in_messages(context)]
 
 
 def _introduced(reader: Reader, history: Sequence[Version]) -> dict[tuple[str, bytes], Leak]:
@@ -104,6 +105,19 @@ def _date_markers(context: Context, leaks: list[Leak]) -> None:
     texts = {blob: next(views(content)) for blob, content in blobs}
     for leak, marker, old, new in marked:
         leak.marker_is_old = 0 < marker.count_in(texts[new]) <= marker.count_in(texts[old])
+
+
+def _edited_environments(context: Context, reader: Reader, leaks: list[Leak]) -> Iterator[Leak]:
+    """An edit to a tracked environment file may add a secret that has no telling name or shape."""
+    reported = {leak.file for leak in leaks}
+    for changed in context.change.files:
+        file = Stored(changed.path, changed.blob or "")
+        found = reader.sightings.get(file, {}).get(ENVIRONMENT_FILE)
+        if found and changed.blob != changed.old_blob and file not in reported and not found.secret.doubt:
+            edit = found.secret._replace(
+                what="an edit to an environment file", doubt="the base tracks the file"
+            )
+            yield Leak(found._replace(secret=edit), context.change.commits[-1], file)
 
 
 def _in_messages(context: Context) -> Iterator[Leak]:

@@ -13,7 +13,7 @@ _MADE_UP = r"""(?ix)
     (?:^|/)(?:fixtures?|__fixtures__|mocks?|testing|test[_-]\w+|\w+[_.-]tests?|cypress|playwright)/
   | [._-](?:test|spec|stories|e2e|mock|fixture)s?\.\w+$ | (?:^|/)\.env\.(?:test|ci)
 """
-_TEMPLATE = r"(?i)(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema|j2)s?(?:$|\.)"
+_TEMPLATE = r"(?i)(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema|j2)s?(?:$|\.|-\d)"
 _PROSE = r"(?i)\.(?:mdx?|rst|adoc)$|(?:^|/)(?:docs?|examples?|samples?)/|(?:^|/)(?:openapi|swagger)[^/]*$"
 
 

@@ -104,11 +104,13 @@ def sightings_in(
     path: str, content: bytes, progress: Callable[[int], None] = lambda found: None
 ) -> Sightings:
     found: Sightings = {}
+    # Strings that merely lie side by side in a binary file would read as a name and its value.
+    binary = b"\0" in content and _is_binary(content)
     for text in views(content):
         line, at = 1, 0
         for secret in find_secrets(text, in_code=places.is_code(path), progress=progress):
             line, at = line + text.count(b"\n", at, secret.start), secret.start
-            if placed := _in_its_place(secret, path):
+            if not (binary and secret.guessed) and (placed := _in_its_place(secret, path)):
                 sighting = Sighting(placed, line, marker_at(text, secret.start, secret.end))
                 if secret.value not in found or sighting.weight > found[secret.value].weight:
                     found[secret.value] = sighting
@@ -149,8 +151,11 @@ def _why_opaque(content: bytes) -> str:
         return "Its content is in Git LFS."
     if re.match(_COMPRESSED, content):
         return "It is compressed, and was not unpacked."
+    return "It is binary, and was searched only for tokens and private keys." if _is_binary(content) else ""
+
+
+def _is_binary(content: bytes) -> bool:
+    """Git goes by NULs, which wide encodings are full of. This goes by the other control characters."""
     sample = next(views(content[:8192])).replace(b"\0", b"")
     controls = len(sample) - len(sample.translate(None, _CONTROLS))
-    if (controls > 2 and controls * 25 > len(sample)) or (content and not sample):
-        return "It is binary. Only plain strings in it were searched."
-    return ""
+    return controls > max(2, len(sample) // 25) or bool(content and not sample)

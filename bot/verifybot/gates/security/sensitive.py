@@ -3,10 +3,13 @@
 import hashlib
 import re
 
-from verifybot.gates.security.places import is_code, is_for_tests, is_template, is_translation
+from verifybot.gates.security.places import is_for_tests, is_template, is_translation
+from verifybot.model.text import decode
 from verifybot.secrets.types import Secret
 
 RULE = "sensitive-file"
+ENVIRONMENT_FILE = b"environment file"
+"""Stands for its value, so that editing a tracked one is no new secret: its lines are scanned instead."""
 
 _ENVIRONMENT = r"""(?x) (?:^|/) (?:
     \.env | \.env\.(?:[\w-]+\.)?local | \.env[._-](?:prod|production|staging|live|secrets?|bak|backup|old)
@@ -31,17 +34,17 @@ _KEY_STORE_START = re.compile(
 
 
 def sensitive_file(path: str, content: bytes) -> Secret | None:
-    """A changed key store is a new secret. A changed text file is not: its lines are scanned instead."""
     name = path.lower()
     is_store = _KEY_STORE_START.match(content) or (re.search(_KEY_STORE, name) and not is_template(name))
     if is_store and content and not re.search(_PUBLIC_STORE, name):
         return Secret(RULE, "a key store", 0, 0, hashlib.sha256(content).digest())
     if re.search(_ENVIRONMENT, name):
-        what = "an environment file"
-    elif re.search(_CREDENTIALS, name) and not (is_code(name) or is_translation(name)):
-        what = "a credentials file"
+        what, value = "an environment file", ENVIRONMENT_FILE
+    elif re.search(_CREDENTIALS, name) and not is_translation(name):
+        what, value = "a credentials file", hashlib.sha256(b" ".join(content.split())).digest()
     else:
         return None
-    if content.startswith((b"#!", b"\0GITCRYPT")) or not re.search(rb"(?m)^[ \t]*[^#\s]", content):
+    # A script of that name, a file that git-crypt encrypted, or only comments.
+    if content.startswith((b"#!", b"\0GITCRYPT")) or not re.search(r"(?m)^[ \t]*[^#\s]", decode(content)):
         return None
-    return Secret(RULE, what, 0, 0, what.encode(), "it is among tests" if is_for_tests(path) else "")
+    return Secret(RULE, what, 0, 0, value, "it is among tests" if is_for_tests(path) else "")
