@@ -1,0 +1,34 @@
+"""Our comments on a pull request. Each has a label, and there is never more than one with the same label."""
+
+import logging
+
+from verifybot.github.errors import Refused
+from verifybot.github.limits import fit
+from verifybot.github.repository import RepositoryClient
+
+log = logging.getLogger(__name__)
+
+
+def put_comment(github: RepositoryClient, number: int, label: str, text: str, *, create: bool = True) -> None:
+    """Edits the comment with this label, or posts it. Only one writer at a time may use a label."""
+    marker = f"<!-- verifybot:{label} -->"
+    body = fit(f"{marker}\n{text}").rstrip()
+    # Anyone can paste the marker, so authorship counts too.
+    ours = [c for c in github.comments(number) if c.is_by_app(github.app_id) and (c.body or "").startswith(marker)]
+    try:
+        if not ours and create:
+            github.call("POST", f"/issues/{number}/comments", {"body": body})
+        elif ours and ours[0].body != body:
+            github.call("PATCH", f"/issues/comments/{ours[0].id}", {"body": body})
+        for extra in ours[1:]:  # a POST that timed out can land after its retry
+            github.call("DELETE", f"/issues/comments/{extra.id}")
+    except Refused as error:  # a locked conversation, say; the check runs still tell all
+        log.warning("The comment was not posted: %s", error)
+
+
+def react(github: RepositoryClient, comment_id: int, content: str) -> None:
+    """GitHub ignores a repeated reaction."""
+    try:
+        github.call("POST", f"/issues/comments/{comment_id}/reactions", {"content": content})
+    except Refused as error:
+        log.warning("The reaction was not posted: %s", error)

@@ -1,0 +1,25 @@
+"""How a call to GitHub fails. Whoever retries a write must first look whether it landed."""
+
+from verifybot.model.errors import CannotVerify
+
+
+class GitHubError(CannotVerify):
+    pass
+
+
+class Unavailable(GitHubError):
+    """A timeout, a broken connection or a 5xx. The same call may work later."""
+
+
+class RateLimited(Unavailable):
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class Refused(GitHubError):
+    """GitHub understood the call and said no."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status

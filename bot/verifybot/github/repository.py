@@ -1,0 +1,65 @@
+"""The routes of one repository."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from verifybot.github.client import Client
+from verifybot.github.errors import Refused
+from verifybot.github.models import CheckRun, Comment, Pull, Repository
+
+
+class RepositoryClient:
+    def __init__(self, client: Client, full_name: str, app_id: int) -> None:
+        self._client = client
+        self._root = f"/repos/{full_name}"
+        self.app_id = app_id
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        return self._client.call(method, self._root + path, body)
+
+    def find(self, path: str) -> Any:
+        """What is at `path`, or None if nothing is."""
+        try:
+            return self.call("GET", path)
+        except Refused as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def repository(self) -> Repository:
+        return Repository.model_validate(self.call("GET", ""))
+
+    def pull(self, number: int) -> Pull:
+        return Pull.model_validate(self.call("GET", f"/pulls/{number}"))
+
+    def open_pulls(self) -> Iterator[Pull]:
+        return map(Pull.model_validate, self._client.items(f"{self._root}/pulls", state="open"))
+
+    def ref(self, name: str) -> str | None:
+        """The commit of a full ref name, if it exists."""
+        found = self.find(f"/git/ref/{quote(name.removeprefix('refs/'))}")
+        return str(found["object"]["sha"]) if found else None
+
+    def permission(self, login: str) -> str:
+        """`admin`, `write`, `read` or `none`, as it is now."""
+        try:
+            return str(self.call("GET", f"/collaborators/{quote(login)}/permission")["permission"])
+        except Refused:
+            return "none"
+
+    def check_runs(self, commit: str, **query: str | int) -> list[CheckRun]:
+        """Oldest first."""
+        path = f"{self._root}/commits/{commit}/check-runs"
+        listed = self._client.items(path, inside="check_runs", filter="all", **query)
+        return sorted(map(CheckRun.model_validate, listed), key=lambda run: run.id)
+
+    def own_check_runs(self, commit: str) -> list[CheckRun]:
+        return self.check_runs(commit, app_id=self.app_id)
+
+    def comment(self, comment_id: int) -> Comment | None:
+        found = self.find(f"/issues/comments/{comment_id}")
+        return Comment.model_validate(found) if found else None
+
+    def comments(self, number: int) -> Iterator[Comment]:
+        return map(Comment.model_validate, self._client.items(f"{self._root}/issues/{number}/comments"))

@@ -1,0 +1,1 @@
+"""What the web app, the workers and `verifybot serve` share."""

@@ -1,0 +1,76 @@
+"""Which task a webhook delivery leads to. An event only says where to look; the job asks GitHub what is there."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pydantic_core import from_json
+
+from verifybot.github.grammar import mentions_command
+from verifybot.github.webhooks import Payload
+from verifybot.model.findings import digest
+from verifybot.service.queue import Task
+
+_PULL_ACTIONS = ("opened", "reopened", "synchronize", "edited", "ready_for_review", "closed")
+
+
+def task_for(event: str, body: bytes, delivery: str, app_id: int) -> Task | None:
+    """None for an event that needs nothing. Raises `ValueError` if the body is not such an event's JSON."""
+    if event not in EVENTS:
+        from_json(body)
+        return None
+    payload = Payload.model_validate_json(body)
+    task = EVENTS[event](payload, app_id)
+    if task is None or payload.installation is None:
+        return None
+    task = replace(task, installation=payload.installation.id, delivery=delivery)
+    if task.kind == "installation":
+        return task
+    repository = payload.repository
+    return repository and replace(task, repository_id=repository.id, repository=repository.full_name)
+
+
+def _pull_request(payload: Payload, app_id: int) -> Task | None:
+    if payload.pull_request and payload.action in _PULL_ACTIONS:
+        return Task("pull", str(payload.pull_request.number))
+    return None
+
+
+def _issue_comment(payload: Payload, app_id: int) -> Task | None:
+    comment, issue = payload.comment, payload.issue
+    if payload.action != "created" or not comment or not issue or issue.pull_request is None:
+        return None
+    if comment.is_by_app(app_id) or not mentions_command(comment.body or ""):
+        return None
+    return Task("command", str(comment.id), args={"pull": issue.number, "body": digest(comment.body or "")})
+
+
+def _check(payload: Payload, app_id: int) -> Task | None:
+    check = payload.check_run or payload.check_suite
+    if check is None or check.app is None:
+        return None
+    if check.app.id != app_id:
+        changed = payload.check_run and payload.action in ("created", "completed")
+        return Task("checks", check.head_sha) if changed else None
+    if payload.action in ("rerequested", "requested_action") and payload.sender:
+        return Task("rerun", check.head_sha, args={"by": payload.sender.login})
+    return None
+
+
+def _merge_group(payload: Payload, app_id: int) -> Task | None:
+    group = payload.merge_group
+    return group and Task("group", group.head_sha, args=group.model_dump())
+
+
+def _installation(payload: Payload, app_id: int) -> Task | None:
+    return payload.installation and Task("installation", str(payload.installation.id))
+
+
+EVENTS: dict[str, Callable[[Payload, int], Task | None]] = {
+    "pull_request": _pull_request,
+    "issue_comment": _issue_comment,
+    "check_run": _check,
+    "check_suite": _check,
+    "merge_group": _merge_group,
+    "installation": _installation,
+    "installation_repositories": _installation,
+}

@@ -1,0 +1,46 @@
+"""A Redis of our own, for an operator who has none: persistent, and reachable only through a Unix socket."""
+
+import fcntl
+import os
+import shutil
+from pathlib import Path
+from urllib.parse import quote
+
+from verifybot.model.errors import CannotVerify, UsageError
+from verifybot.service.connection import require_redis
+from verifybot.service.supervisor import Child, Supervisor
+
+_SOCKET_PATH_BYTES = 103
+
+
+def start_private_redis(supervisor: Supervisor, data_dir: Path) -> str:
+    """Returns its URL once it answers."""
+    program = shutil.which("redis-server") or shutil.which("valkey-server")
+    if program is None:
+        raise CannotVerify("redis-server is not installed. Install it, or set VERIFYBOT_REDIS_URL.")
+    folder = data_dir / "redis"
+    socket = folder / "socket"
+    if len(os.fsencode(socket)) > _SOCKET_PATH_BYTES:
+        raise UsageError(f"{socket} is too long a path for a socket. Choose a shorter VERIFYBOT_DATA_DIR.")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    try:
+        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)  # held until we end
+    except BlockingIOError:
+        raise UsageError(
+            f"Another `verifybot serve` is using {data_dir}. Stop it, or set VERIFYBOT_DATA_DIR."
+        ) from None
+    options = {
+        "port": "0",
+        "unixsocket": str(socket),
+        "unixsocketperm": "600",
+        "dir": str(folder),
+        "logfile": str(folder / "redis.log"),
+        "save": "",
+        "appendonly": "yes",
+        "appendfsync": "always",  # a delivery that we have acknowledged is on the disk
+    }
+    argv = [program, *(word for name, value in options.items() for word in (f"--{name}", value))]
+    supervisor.start(Child("redis", lambda: os.execve(program, argv, {})))
+    url = f"unix://{quote(str(socket))}"
+    require_redis(url, patience=30)
+    return url

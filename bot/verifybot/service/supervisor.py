@@ -1,0 +1,93 @@
+"""Keeps a set of processes running, and leaves none behind."""
+
+import ctypes
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+
+log = logging.getLogger(__name__)
+
+_STOP_SECONDS = 15
+_RESTART_SECONDS = 1
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_PR_SET_PDEATHSIG = 1
+
+
+@dataclass(frozen=True)
+class Child:
+    name: str
+    run: Callable[[], object]
+    """Called in a fork, so what is imported by then is shared. It should end on SIGTERM."""
+
+
+class Supervisor:
+    """Stages are stopped in the reverse of the order in which they were started."""
+
+    def __init__(self) -> None:
+        self._stages: list[dict[Child, BaseProcess]] = []
+
+    def __enter__(self) -> "Supervisor":
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.default_int_handler)
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        for stage in reversed(self._stages):
+            _stop(list(stage.values()))
+        return kind is KeyboardInterrupt
+
+    def start(self, *stage: Child) -> None:
+        self._stages.append({})
+        for child in stage:
+            self._stages[-1][child] = _start(child)
+
+    def watch(self) -> None:
+        """Starts again whatever ends, until we are told to stop."""
+        while True:
+            wait([process.sentinel for stage in self._stages for process in stage.values()], timeout=1)
+            for stage in self._stages:
+                for child, process in stage.items():
+                    if not process.is_alive():
+                        log.warning("%s ended with code %s; starting it again", child.name, process.exitcode)
+                        _stop([process])
+                        stage[child] = _start(child)
+            time.sleep(_RESTART_SECONDS)
+
+
+def _start(child: Child) -> BaseProcess:
+    process = multiprocessing.get_context("fork").Process(target=_enter, args=(child,), name=child.name)
+    process.start()
+    log.info("started %s as process %s", child.name, process.pid)
+    return process
+
+
+def _enter(child: Child) -> None:
+    os.setsid()  # Ctrl-C reaches only the supervisor, which knows the order
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    if sys.platform == "linux":  # also when the supervisor is killed outright
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    child.run()
+
+
+def _stop(processes: list[BaseProcess]) -> None:
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + _STOP_SECONDS
+    for process in processes:
+        while process.is_alive() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        assert process.pid
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.join()
