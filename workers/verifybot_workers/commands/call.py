@@ -1,0 +1,64 @@
+"""One command as someone gave it, and who may give it."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from verifybot.github.models import Comment, User
+from verifybot_workers.context import Job
+from verifybot_workers.subjects import Result, Subject, Target
+
+
+class Mistake(Exception):
+    """The command is not carried out. The message, in Markdown, is the reply."""
+
+
+class Who(Enum):
+    ANYONE = "anyone"
+    AUTHOR = "the author, or write access"
+    WRITER = "write access"
+    MAINTAINER = "a person with write access, other than the author"
+
+
+@dataclass(frozen=True)
+class Call:
+    job: Job
+    subject: Subject
+    """A handler may change it. It is saved, and acted on, afterwards."""
+    target: Target
+    last_result: Result | None
+    comment: Comment
+    user: User
+    permission: str
+    words: list[str]
+    """What follows the command's name."""
+
+    @property
+    def can_write(self) -> bool:
+        return self.permission in ("admin", "write")
+
+    @property
+    def is_author(self) -> bool:
+        return self.user.login == self.target.author
+
+    def require(self, who: Who) -> None:
+        if who is Who.ANYONE or (who is Who.AUTHOR and self.is_author):
+            return
+        if not self.can_write:
+            author = ", or to be the pull request's author" if who is Who.AUTHOR else ""
+            raise Mistake(f"You need write access to this repository{author}.")
+        if who is not Who.MAINTAINER:
+            return
+        if self.user.is_bot:
+            raise Mistake("This takes a person with write access, not a bot.")
+        allowed = self.permission == "admin" or (self.last_result and self.last_result.authors_may_waive)
+        if self.is_author and not allowed:
+            raise Mistake("This is your own pull request, so another person with write access must do this.")
+
+    def require_seen_head(self) -> None:
+        """Whoever vouches for content must have been able to see it."""
+        written, pushed = self.comment.created_at, self.subject.head_since
+        if written and pushed and written < pushed:
+            raise Mistake("The pull request changed after you wrote this. Look at it again, then repeat the command.")
+
+    def run_again(self) -> None:
+        self.subject.restart(self.job.task.delivery)

@@ -1,0 +1,97 @@
+"""The job that reads a comment, checks who wrote it, and carries out its commands."""
+
+import logging
+import time
+from dataclasses import replace
+
+from verifybot.gates import GATES
+from verifybot.github.comments import put_comment, react
+from verifybot.github.grammar import commands_in
+from verifybot.github.models import Comment
+from verifybot.model.findings import digest
+from verifybot.model.text import did_you_mean, shorten
+from verifybot.render.escape import code
+from verifybot.store.base import DAY
+from verifybot_workers.commands.call import Call, Mistake
+from verifybot_workers.commands.table import AGAIN, COMMANDS, SOME_GATES, Command
+from verifybot_workers.context import Job
+from verifybot_workers.reconcile import reconciled
+from verifybot_workers.subjects import Subject, Subjects
+
+log = logging.getLogger(__name__)
+
+COMMANDS_PER_HOUR = 5
+"""For each person without write access, on each pull request."""
+
+_NAMED = {command.name: command for command in COMMANDS if command.name}
+
+
+def command(job: Job) -> None:
+    comment, number = job.github.comment(int(job.task.key)), job.task.args["pull"]
+    # Only what was first written counts: people with write access can edit others' comments.
+    if not comment or not comment.user or digest(comment.body or "") != job.task.args["body"]:
+        return
+    lines = commands_in(comment.body or "")
+    if not lines:
+        return
+    permission = job.github.permission(comment.user.login)
+    excess = 0 if permission in ("admin", "write") else _excess(job, number, comment, len(lines))
+    if excess > len(lines):
+        return  # they have been told, and replies would use up our own limits
+    react(job.github, comment.id, "confused" if excess else "eyes")
+    with reconciled(job, Subject.for_pull(number)) as subject:
+        record = job.store.get("command", job.task.key)
+        if record is None:
+            limited = f"Without write access you can give {COMMANDS_PER_HOUR} commands an hour. Try again later."
+            reply = limited if excess else _carry_out(job, subject, comment, permission, lines)
+            record = {"by": comment.user.login, "permission": permission, "commands": lines, "reply": reply}
+            log.info("%s (%s) on %s %s: %r", record["by"], permission, job.task.repository, subject.key, lines[0][:2])
+            Subjects(job.store).save(subject)
+            job.store.put("command", job.task.key, record, keep_for=180 * DAY)
+        if record["reply"]:
+            put_comment(job.github, number, f"reply-{comment.id}", record["reply"])
+
+
+def _excess(job: Job, number: int, comment: Comment, count: int) -> int:
+    """By how many commands this comment takes its writer past the limit."""
+    assert comment.user
+    key = digest(str(number), comment.user.login)
+    now = comment.created_at.timestamp() if comment.created_at else time.time()
+    with job.lock():
+        given = job.store.get("allowance", key) or {}
+        given = {name: entry for name, entry in given.items() if entry[0] > now - 3600}
+        given[str(comment.id)] = [now, count]
+        job.store.put("allowance", key, given, keep_for=3600)
+    used: int = sum(count for name, (_, count) in given.items() if int(name) <= comment.id)
+    return max(0, used - COMMANDS_PER_HOUR)
+
+
+def _carry_out(job: Job, subject: Subject, comment: Comment, permission: str, lines: list[list[str]]) -> str:
+    if subject.target is None:
+        return "This pull request is closed, so there is nothing to verify."
+    assert comment.user
+    last = Subjects(job.store).last_result(subject)
+    call = Call(job, subject, subject.target, last, comment, comment.user, permission, [])
+    replies = []
+    for words in lines:
+        try:
+            found, rest = _look_up(words)
+            call.require(found.who)
+            if not found.accepts(rest):
+                raise Mistake(f"Write it as `{found.usage}`.")
+            replies.append(found.handler(replace(call, words=rest)))
+        except Mistake as mistake:
+            replies.append(f"{code(shorten(' '.join(['/verify', *words]), 60))} was not done. {mistake}")
+    return "\n\n".join(filter(None, replies))
+
+
+def _look_up(words: list[str]) -> tuple[Command, list[str]]:
+    if not words:
+        return AGAIN, []
+    name = words[0].lower().replace("_", "-")
+    if name in _NAMED:
+        return _NAMED[name], words[1:]
+    if name.split(",")[0].replace("-", "_") in GATES:
+        return SOME_GATES, words
+    usages = ", ".join(f"`{command.usage}`" for command in COMMANDS)
+    raise Mistake(f"There is no such command or gate.{did_you_mean(name[:40], [*_NAMED, *GATES])} There are: {usages}.")

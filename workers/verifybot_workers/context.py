@@ -1,0 +1,72 @@
+"""What a job has at hand."""
+
+import threading
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from redis import Redis
+
+from verifybot.github.client import GitHubApp, Permissions
+from verifybot.github.repository import RepositoryClient
+from verifybot.service.queue import Claim, Lane, Task, TaskQueue
+from verifybot.service.settings import Settings
+from verifybot_workers.store import RedisStore
+
+
+class Later(Exception):
+    """Raised by a job that wants to be run again."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+@dataclass(frozen=True)
+class Services:
+    """One for each worker process."""
+
+    settings: Settings
+    redis: Redis
+    queue: TaskQueue
+    app: GitHubApp
+
+    def store(self, repository_id: int) -> RedisStore:
+        return RedisStore(self.redis, repository_id, self.settings.lease)
+
+
+@dataclass(frozen=True)
+class Job:
+    services: Services
+    claim: Claim
+    task: Task
+    permissions: Permissions
+    cancel: threading.Event
+    """Set when the task is replaced or withdrawn, and when the worker stops."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.services.settings
+
+    @property
+    def queue(self) -> TaskQueue:
+        return self.services.queue
+
+    @cached_property
+    def store(self) -> RedisStore:
+        return self.services.store(self.task.repository_id)
+
+    @cached_property
+    def github(self) -> RepositoryClient:
+        app, task = self.services.app, self.task
+        client = app.installation(task.installation, task.repository_id, self.permissions)
+        return RepositoryClient(client, task.repository, app.id)
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Held for each change to a repository's subjects and each write to GitHub, never for a run."""
+        return self.store.lock("repository", "all", self.cancel)
+
+    def follow_up(self, kind: str, key: str, lane: Lane = "quick", args: Mapping[str, Any] | None = None) -> Task:
+        """Another task for the same repository."""
+        return replace(self.task, kind=kind, key=key, lane=lane, args=args or {})

@@ -1,0 +1,63 @@
+"""The quick jobs that answer events, and the one that stands in for an event that never comes."""
+
+import time
+
+from verifybot.github.models import MergeGroup
+from verifybot.model.findings import digest
+from verifybot.store.base import DAY
+from verifybot_workers.context import Job, Later
+from verifybot_workers.reconcile import reconcile, reconciled
+from verifybot_workers.subjects import Subject, Subjects
+
+_SWEEPS_PER_POLL = 5
+
+
+def pull(job: Job) -> None:
+    reconcile(job, Subject.for_pull(int(job.task.key)))
+
+
+def group(job: Job) -> None:
+    reconcile(job, Subject.for_group(MergeGroup.model_validate(job.task.args)))
+
+
+def checks(job: Job) -> None:
+    """Another App's check run started or ended. Most repositories do not care, and cost no call to GitHub."""
+    subjects = Subjects(job.store)
+    with job.lock():
+        caring = [s for s in subjects.at(job.task.key) if (result := subjects.result(s)) and result.awaited]
+    for subject in caring:
+        reconcile(job, subject)
+
+
+def rerun(job: Job) -> None:
+    """A Re-run button. Its event names no pull request for a fork, so they are found by commit."""
+    commit, request = job.task.key, digest(job.task.delivery)
+    if job.task.delivery and job.store.get("request", request):
+        return
+    if job.github.permission(job.task.args["by"]) not in ("admin", "write"):
+        return
+    found = Subjects(job.store).at(commit) or [
+        Subject.for_pull(pull.number) for pull in job.github.open_pulls() if pull.head.sha == commit
+    ]
+    for about in found:
+        with reconciled(job, about) as subject:
+            if subject.target and subject.target.head == commit:
+                subject.asked_for = subject.released = commit
+                subject.restart(job.task.delivery)
+    job.store.put("request", request, {}, keep_for=7 * DAY)
+
+
+def watch(job: Job) -> None:
+    """Comes back to a subject until its check has ended; `reconciled` then withdraws the task."""
+    subjects = Subjects(job.store)
+    subject = subjects.get(job.task.key)
+    if subject is None:
+        return
+    if not job.queue.holds(job.follow_up("verify", subject.key).id):
+        result = subjects.result(subject)
+        waited = time.time() - subject.run_since
+        deadlines = [job.settings.checks_grace, *(gate.timeout for gate in result.awaited)] if result else []
+        just_due = any(0 <= waited - deadline < 2 * job.settings.sweep_interval for deadline in deadlines)
+        if not result or result.check.finished or just_due or job.claim.tries % _SWEEPS_PER_POLL == 0:
+            reconcile(job, subject)
+    raise Later(job.settings.sweep_interval)

@@ -1,0 +1,62 @@
+"""Which repositories the App is installed on."""
+
+import json
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple, cast
+
+from verifybot.github.errors import Refused
+from verifybot.service.queue import LANES, PREFIX, Task
+from verifybot_workers.context import Job, Services
+
+_REGISTRY = f"{PREFIX}repositories:1"
+_MOST_ADOPTED = 100
+
+
+class Installed(NamedTuple):
+    installation: int
+    name: str
+
+
+def installed(services: Services) -> dict[int, Installed]:
+    entries = cast(dict[bytes, bytes], services.redis.hgetall(_REGISTRY))
+    return {int(key): Installed(*json.loads(value)) for key, value in entries.items()}
+
+
+def register(services: Services, task: Task) -> None:
+    """Notes the repository that `task` is about."""
+    if not services.redis.hexists(_REGISTRY, str(task.repository_id)):
+        services.queue.submit(replace(task, kind="adopt", key="all", lane="slow", args={}))
+    services.redis.hset(_REGISTRY, str(task.repository_id), json.dumps([task.installation, task.repository]))
+
+
+def synchronise(job: Job) -> None:
+    """Registers an installation's repositories, and forgets those that it no longer has."""
+    services, installation = job.services, job.task.installation
+    known = [key for key, entry in installed(services).items() if entry.installation == installation]
+    suspended = False
+    try:
+        now = {repository.id: repository.full_name for repository in services.app.repositories(installation)}
+    except Refused as error:
+        if error.status not in (403, 404):
+            raise
+        now, suspended = {}, error.status == 403
+    for repository_id, name in now.items():
+        register(services, replace(job.task, repository_id=repository_id, repository=name))
+    for repository_id in set(known) - set(now):
+        for lane in LANES:
+            for task_id in services.queue.ids(lane, repository_id):
+                services.queue.withdraw(lane, task_id)
+        if not suspended:
+            services.store(repository_id).clear()
+        services.redis.hdel(_REGISTRY, str(repository_id))
+
+
+def adopt(job: Job) -> None:
+    """Takes up check runs that were left unfinished: by a suspension, or by a Redis that lost its data.
+
+    Other open pull requests wait for their next push or `/verify`, so that installing floods nobody.
+    """
+    for pull in islice(job.github.open_pulls(), _MOST_ADOPTED):
+        if not all(run.finished for run in job.github.own_check_runs(pull.head.sha)):
+            job.queue.submit(job.follow_up("pull", str(pull.number)))

@@ -1,0 +1,109 @@
+"""The table of jobs, and what becomes of a task when its job fails. Every job must be safe to repeat."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+from redis import RedisError
+
+from verifybot.github.client import Permissions
+from verifybot.github.errors import RateLimited, Unavailable
+from verifybot.model.errors import Cancelled, VerifybotError
+from verifybot.service.queue import PREFIX, Claim, Task
+from verifybot_workers import events, installations, sweep, verify
+from verifybot_workers.commands import dispatch, reports
+from verifybot_workers.context import Job, Later, Services
+from verifybot_workers.mirror import FetchFailed
+from verifybot_workers.repeating import repeating
+
+log = logging.getLogger(__name__)
+
+_PUBLISH = {"checks": "write", "contents": "read", "metadata": "read", "pull_requests": "write"}
+_MOST_TRIES = 4
+_MOST_TRIES_IN_AN_OUTAGE = 8640  # three days at the longest wait
+_MOST_DEATHS = 5
+_LONGEST_WAIT = 30
+_CANCEL_POLL_SECONDS = 0.25
+
+
+class Kind(NamedTuple):
+    run: Callable[[Job], None]
+    permissions: Permissions = _PUBLISH
+    """All that its token for the repository allows."""
+
+
+JOBS = {
+    "pull": Kind(events.pull),
+    "group": Kind(events.group),
+    "checks": Kind(events.checks),
+    "rerun": Kind(events.rerun),
+    "watch": Kind(events.watch),
+    "verify": Kind(verify.verify),
+    "command": Kind(dispatch.command, {**_PUBLISH, "issues": "write"}),
+    "gates": Kind(reports.gates),
+    "doctor": Kind(reports.doctor),
+    "installation": Kind(installations.synchronise, {}),
+    "adopt": Kind(installations.adopt),
+    "sweep": Kind(sweep.sweep, {}),
+}
+
+
+def perform(services: Services, claim: Claim, cancel: threading.Event) -> None:
+    """Runs a claimed task's job, then finishes the task or postpones it."""
+
+    def keep_claim() -> None:
+        if not services.queue.renew(claim, services.settings.lease):
+            cancel.set()
+
+    task = claim.task
+    if task is None or task.kind not in JOBS:
+        log.warning("%s is left for a worker of another version", claim.id)
+        wait: float | None = _LONGEST_WAIT
+    else:
+        with repeating(keep_claim, _CANCEL_POLL_SECONDS):
+            wait = _attempt(Job(services, claim, task, JOBS[task.kind].permissions, cancel))
+    if wait is None:
+        services.queue.finish(claim)
+    else:
+        services.queue.postpone(claim, wait)
+
+
+def _attempt(job: Job) -> float | None:
+    """Returns the seconds until the next attempt, or None if there is to be none."""
+    redis, task = job.services.redis, job.task
+    if job.claim.deaths >= _MOST_DEATHS:
+        log.error("%s is dropped: its workers keep dying", task.id)
+        return None
+    if (paused := cast(int, redis.pttl(_pause_key(task)))) > 0:
+        return paused / 1000
+    try:
+        JOBS[task.kind].run(job)
+    except Cancelled:
+        return 0
+    except Later as later:
+        return later.seconds
+    except RateLimited as error:
+        log.warning("installation %s waits %.0f s: %s", task.installation, error.seconds, error)
+        redis.set(_pause_key(task), 1, px=max(1, round(error.seconds * 1000)))
+        return error.seconds
+    except Exception as error:
+        return _after_failure(job, error)
+    return None
+
+
+def _after_failure(job: Job, error: Exception) -> float | None:
+    tries = job.claim.tries
+    outage = isinstance(error, Unavailable | RedisError | FetchFailed)
+    expected = outage or isinstance(error, VerifybotError)
+    if tries >= (_MOST_TRIES_IN_AN_OUTAGE if outage else _MOST_TRIES):
+        log.error("%s is dropped after %d tries: %s", job.task.id, tries, error, exc_info=not expected)
+        return None
+    wait: float = min(_LONGEST_WAIT, 0.25 * 2 ** min(tries, 10))
+    log.warning("%s is tried again in %g s: %s", job.task.id, wait, error, exc_info=not expected)
+    return wait
+
+
+def _pause_key(task: Task) -> str:
+    """GitHub's limits are for an installation, and pressing on while limited risks a ban."""
+    return f"{PREFIX}paused:{task.installation}"

@@ -1,0 +1,72 @@
+"""A repository's cached bare mirror. No token is ever written to it, or put on a command line."""
+
+import base64
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from verifybot.git.repo import GitError, Repo
+from verifybot.model.errors import CannotVerify
+from verifybot.store.files import FileStore
+from verifybot_workers.context import Job
+from verifybot_workers.disk import discard, mirror_folder, using
+from verifybot_workers.subjects import Target
+
+_NETWORK_VARIABLES = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_NETWORK_FAULTS = ("unable to access", "RPC failed", "could not read Username", "remote ref")
+
+
+class FetchFailed(CannotVerify):
+    """Most such failures pass, so a job tries a few times before it reports one."""
+
+
+@contextmanager
+def fetched(job: Job, target: Target) -> Iterator[tuple[Repo, str]]:
+    """The mirror, holding the target's commits and the repository's tags, and the base commit."""
+    folder = mirror_folder(job.settings.data_dir, job.task.repository_id)
+    try:
+        with using(folder):
+            repo = Repo.bare(folder)
+            with FileStore(job.settings.data_dir).lock("fetch", folder.stem, job.cancel):
+                base = _fetch(job, repo, target)
+            yield repo, base
+    except FetchFailed as error:
+        if job.claim.tries % 3 == 0 and not any(fault in str(error) for fault in _NETWORK_FAULTS):
+            discard(folder)  # a crash may have left it damaged or locked
+        raise
+
+
+def _fetch(job: Job, repo: Repo, target: Target) -> str:
+    branch = f"refs/heads/{target.base_name}"
+    refs = [f"+{ref}:refs/mirror/{name}" for ref, name in ((branch, "base"), (target.head_ref, "head"))]
+    try:
+        if not (repo.git_dir / "HEAD").exists():
+            repo.run("init", "--quiet", "--bare", "--template=")
+        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance")
+        remote = repo.with_env(**_credentials(job))
+        remote.run("fetch", *options, "--end-of-options", target.clone_url, *refs, "+refs/tags/*:refs/tags/*")
+    except GitError as error:
+        raise FetchFailed(str(error)) from None
+    base = repo.resolve(target.base or "refs/mirror/base")
+    if base is None or repo.resolve(target.head) is None:
+        raise FetchFailed(f"GitHub's remote ref {target.head_ref} is not at {target.head}.")
+    return base
+
+
+def _credentials(job: Job) -> dict[str, str]:
+    task = job.task
+    # git does not tell us when a token was the trouble, so a retry gets a new one.
+    token = job.services.app.token(task.installation, task.repository_id, {"contents": "read"}, fresh=job.claim.tries > 1)
+    basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+    settings = {
+        "http.extraHeader": f"Authorization: Basic {basic}",
+        "http.followRedirects": "false",
+        "http.lowSpeedLimit": "1",
+        "http.lowSpeedTime": str(round(4 * job.settings.github_timeout)),
+    }
+    env = {name: os.environ[name] for name in _NETWORK_VARIABLES if name in os.environ}
+    env["GIT_ALLOW_PROTOCOL"] = "https" if job.settings.api_url.startswith("https:") else "https:http"
+    env["GIT_CONFIG_COUNT"] = str(len(settings))
+    for index, (name, value) in enumerate(settings.items()):
+        env |= {f"GIT_CONFIG_KEY_{index}": name, f"GIT_CONFIG_VALUE_{index}": value}
+    return env

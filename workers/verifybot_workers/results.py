@@ -1,0 +1,113 @@
+"""Turns a report, or the lack of one, into what is published."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from verifybot.github.checks import Annotation, Check
+from verifybot.model.findings import Finding, Severity
+from verifybot.model.report import GateResult, Report, Status, Verdict
+from verifybot.model.text import last_lines, plural, printable, shorten, some
+from verifybot.policy.config.schema import Config
+from verifybot.render import words
+from verifybot.render.escape import fence, prose
+from verifybot.render.markdown import explain, render
+from verifybot_workers.subjects import KnownFinding, Result, Subject
+
+_TEXT_BYTES = 63_000  # leaves room for the marker, and for a note on other pull requests
+_MOST_ANNOTATIONS = 500
+_MOST_FINDINGS = 1000
+
+# GitHub lets `neutral` and `skipped` merge, so an incomplete verdict is neither.
+_CONCLUSIONS: dict[Verdict, Literal["success", "failure", "action_required"]] = {
+    Verdict.PASSED: "success",
+    Verdict.FAILED: "failure",
+    Verdict.INCOMPLETE: "action_required",
+}
+
+
+def from_report(subject: Subject, report: Report, config: Config) -> Result:
+    assert not report.partial, "some gates cannot speak for the whole"
+    blocking = [gate for gate in report.gates if gate.blocking]
+    signals = [gate for gate in report.gates if not gate.blocking]
+    check = Check(
+        state=_CONCLUSIONS[report.verdict],
+        title=words.headline(report),
+        summary=markdown(subject, report, gates=blocking),
+        annotations=_annotations(blocking),
+        details_url=_page(subject),
+    )
+    warned = [gate.name for gate in signals if gate.status in (Status.WARN, Status.ERROR)]
+    advice = Check(
+        state="neutral" if warned else "success",
+        title=f"Advice from {some(warned)}" if warned else "No warnings",
+        summary=markdown(subject, report, gates=signals),
+        annotations=_annotations(signals),
+    )
+    return Result(
+        run=subject.run,
+        verdict=report.verdict,
+        check=check,
+        signals=advice if signals else None,
+        comment=None if config.comment == "never" else markdown(subject, report),
+        comment_is_news=config.comment == "always" or report.verdict is not Verdict.PASSED,
+        findings=[
+            KnownFinding(fingerprint=f.fingerprint, waivable=not f.unverified, explanation=explain(f, gate.name))
+            for gate, f in _findings(report.gates)[:_MOST_FINDINGS]
+        ],
+        authors_may_waive=config.authors_may_waive,
+    )
+
+
+def still_waiting(result: Result, names: list[str]) -> Result:
+    """The result so far, as an unfinished check with no comment."""
+    summary = f"The verdict follows when these checks end: {prose(some((f'`{n}`' for n in names), 50))}."
+    check = Check(state="in_progress", title=f"Waiting for {plural(len(names), 'other check')}", summary=summary)
+    return result.model_copy(update={"check": check, "signals": None, "comment": None})
+
+
+def without_report(subject: Subject, title: str, problem: str, fix: str) -> Result:
+    """An incomplete verdict for a run that did not reach the gates."""
+    text = f"### ❓ Incomplete: {title}\n\nThis is not a pass. {fix}\n\n{fence(shorten(problem, 10_000))}\n"
+    check = Check(state="action_required", title=f"Incomplete: {title}", summary=text, details_url=_page(subject))
+    return Result(run=subject.run, verdict=Verdict.INCOMPLETE, check=check, comment=f"{text}\n{_footer(subject)}")
+
+
+def markdown(subject: Subject, report: Report, gates: list[GateResult] | None = None) -> str:
+    assert subject.target
+    blob_url = f"{subject.target.html_url}/blob/{subject.target.head}"
+    return render(report, gates=gates, limit=_TEXT_BYTES, blob_url=blob_url, footer=_footer(subject))
+
+
+def _footer(subject: Subject) -> str:
+    assert subject.target
+    commands = " Comment `/verify` to run it again, or `/verify help`." if subject.number else ""
+    return f"<sub>For commit {subject.target.head[:10]}.{commands}</sub>"
+
+
+def _page(subject: Subject) -> str:
+    assert subject.target
+    place = f"pull/{subject.number}" if subject.number else f"commit/{subject.target.head}"
+    return f"{subject.target.html_url}/{place}"
+
+
+def _findings(gates: Iterable[GateResult]) -> list[tuple[GateResult, Finding]]:
+    """Those that decide come first, so that a cap leaves out the least."""
+    listed = list(gates)
+    return [*words.decisive(listed), *words.advisory(listed)]
+
+
+def _annotations(gates: Iterable[GateResult]) -> list[Annotation]:
+    placed = [(gate, finding) for gate, finding in _findings(gates) if finding.path and not finding.waiver]
+    return [_annotation(*found) for found in placed[:_MOST_ANNOTATIONS]]
+
+
+def _annotation(gate: GateResult, finding: Finding) -> Annotation:
+    parts = [shorten(finding.message, 2000), last_lines(finding.detail, 15, 1500), f"Fix: {finding.fix}"]
+    advice: Literal["notice", "warning"] = "notice" if finding.severity is Severity.SUGGESTION else "warning"
+    return Annotation(
+        path=printable(finding.path or ""),
+        line=max(1, finding.line or 1),
+        level="failure" if gate.blocking and finding.blocks else advice,
+        title=printable(finding.rule if finding.unverified else f"{finding.rule} ({finding.fingerprint})"),
+        message=printable("\n\n".join(filter(None, parts))),
+    )

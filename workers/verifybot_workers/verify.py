@@ -1,0 +1,83 @@
+"""The job that verifies a subject."""
+
+import logging
+
+from redis import RedisError
+
+from verifybot import engine
+from verifybot.github.errors import Unavailable
+from verifybot.model.errors import ConfigError, VerifybotError
+from verifybot.model.report import Verdict
+from verifybot.secrets.redact import Redactor
+from verifybot_workers import results
+from verifybot_workers.context import Job
+from verifybot_workers.existing_ci import awaited_by
+from verifybot_workers.mirror import FetchFailed
+from verifybot_workers.reconcile import reconcile, reconciled
+from verifybot_workers.session import DRAFT, Session, open_session
+from verifybot_workers.subjects import Result, Subject, Subjects
+
+log = logging.getLogger(__name__)
+
+_MOST_DEATHS = 3
+_MOST_FETCHES = 10
+_AGAIN = "Comment `/verify`, or press Re-run, to try again."
+
+
+def verify(job: Job) -> None:
+    subjects, run = Subjects(job.store), job.task.args["run"]
+    known = subjects.get(job.task.key)
+    if known is None:
+        return
+    with reconciled(job, known) as subject:
+        wanted = subject.run == run and subject.target is not None and subjects.result(subject) is None
+        subject.started |= wanted
+    if not wanted:
+        return
+    result = _reach_result(job, subject)
+    log.info("%s %s: %s", job.task.repository, subject.key, result.check.title)
+    # Stored before it is published, so that trouble at GitHub never costs a second run.
+    with job.lock():
+        if (now := subjects.get(subject.key)) is None or now.run != run:
+            return
+        subjects.save_result(subject, result)
+    reconcile(job, subject)
+
+
+def explain_failure(job: Job, error: Exception) -> str:
+    """A message for the pull request. Raises the error again if the job should be retried instead."""
+    passing = isinstance(error, FetchFailed) and job.claim.tries < _MOST_FETCHES
+    if passing or isinstance(error, Unavailable | RedisError):
+        raise error
+    if isinstance(error, VerifybotError):
+        return Redactor([*job.settings.secrets, *job.services.app.secrets()]).redact(str(error))
+    log.error("%s crashed", job.task.id, exc_info=error)
+    return f"The worker failed with {type(error).__name__}. Its log has the details for the operator."
+
+
+def _reach_result(job: Job, subject: Subject) -> Result:
+    if job.claim.deaths >= _MOST_DEATHS:
+        problem = f"The worker died during each of {job.claim.deaths} attempts. It may be short of memory."
+        return results.without_report(subject, "the run did not end", problem, _AGAIN)
+    try:
+        with open_session(job, subject) as session:
+            return _run(session).model_copy(update={"head": session.request.refs.head, "content": session.content})
+    except Exception as error:
+        return results.without_report(subject, "the change could not be verified", explain_failure(job, error), _AGAIN)
+
+
+def _run(session: Session) -> Result:
+    subject = session.subject
+    try:
+        request, config, reading = session.configured()
+    except ConfigError as error:
+        fix = "Repair the config. On the pull request that does so, a maintainer comments `/verify accept-rules`."
+        return results.without_report(subject, "the config is invalid", explain_failure(session.job, error), fix)
+    report = engine.verify(session.repo, request, session.host)
+    result = results.from_report(subject, report, config)
+    result.awaited, result.awaited_state = awaited_by(config), reading.state
+    result.held_as_draft = request.hold_code == DRAFT
+    if report.verdict is not Verdict.INCOMPLETE:
+        return result
+    result.comment_is_news = not result.held_as_draft
+    return results.still_waiting(result, reading.waiting_for) if reading.waiting_for else result
