@@ -40,7 +40,8 @@ def prepare_host(settings: Settings) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(processName)s: %(message)s")
     for name in ("verifybot", "verifybot_workers"):
         logging.getLogger(name).setLevel(logging.INFO)
-    settings.data_dir.mkdir(parents=True, exist_ok=True)
+    os.umask(0o022)  # the sandbox's user reads the mirrors' objects
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     if problem := sandbox.probe(os.environ):
         log.error("No repository's code will be run. %s", problem)
 

@@ -55,7 +55,9 @@ class Session:
         return DRAFT if config.drafts == "skip" and subject.draft and subject.asked_for != head else ""
 
 
-class _NoSandbox(Executor):
+class _Refusing(Executor):
+    """Stands in for a sandbox that does not work, so that the gates that run no code still report."""
+
     def __init__(self, problem: str) -> None:
         super().__init__({})
         self.problem = problem
@@ -71,25 +73,25 @@ def open_session(job: Job, subject: Subject) -> Iterator[Session]:
     with fetched(job, target) as (repo, base), work_folder(settings.data_dir) as folder:
         content = _content(repo, base, target.head, target.base_name)
         waivers, accepted_by = _grants(job, subject, content)
-        executor = _executor(job, subject)
+        executor = _executor(job, subject.key, target.base_name)
         request = Request(
             refs=Refs(base, target.head, None, target.description or None, target.base_name, target.branch, target.author),
             level=Level.CANDIDATE if subject.group else Level.AFFECTED,
             accepted_by=accepted_by,
             accept_hint="`/verify accept-rules`",
             waivers=waivers,
-            hold_code=executor.problem if isinstance(executor, _NoSandbox) else "",
+            hold_code=executor.problem if isinstance(executor, _Refusing) else "",
         )
-        secrets = (*settings.secrets, *job.services.app.secrets())
+        secrets = (*settings.secrets, *job.services.app.secrets(), *getattr(executor, 'secrets', ()))
         host = Host(job.store, executor, work_dir=folder, secrets=secrets, cancel=job.cancel)
         yield Session(job, subject, repo, request, host, content)
 
 
-def _executor(job: Job, subject: Subject) -> Executor:
+def _executor(job: Job, scope: str, base_branch: str) -> Executor:
     try:
-        return sandbox.make_executor(os.environ, job.settings.data_dir, repository=job.task.repository, scope=subject.key)
+        return sandbox.make_executor(os.environ, job.settings.data_dir, repository=job.task.repository, scope=scope, base_branch=base_branch)
     except CannotVerify as error:
-        return _NoSandbox(str(error))
+        return _Refusing(str(error))
 
 
 def _content(repo: Repo, base: str, head: str, base_name: str) -> str:

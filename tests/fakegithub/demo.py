@@ -1,0 +1,66 @@
+"""What script/demo runs: one pull request that is blocked, fixed and passed."""
+
+import os
+import time
+
+from tests.fakegithub.stack import Stack
+from verifybot import sandbox
+
+PRICES = """
+    def total(prices):
+        return sum(prices)
+"""
+TESTS = """
+    import unittest
+
+    from shop import total
+
+
+    class TotalTest(unittest.TestCase):
+        def test_adds_up(self):
+            self.assertEqual(total([20, 30]), 50)
+"""
+WITH_DISCOUNT = """
+    def total(prices, discount=0):
+        return sum(prices) * {}
+"""
+DISCOUNT_TEST = """
+        def test_takes_off_a_discount(self):
+            self.assertEqual(total([20, 30], discount=10), 45)
+"""
+
+
+def show(stack, pull, expected):
+    started = time.monotonic()
+    check = stack.settle(pull).check
+    print(f"\nAfter {time.monotonic() - started:.1f} s the check `verifybot` is {check.conclusion}: {check.title}")
+    for path, line, level in check.places:
+        print(f"  annotation ({level}) at {path}:{line}")
+    print("\nThe comment on the pull request:\n")
+    print("\n".join(f"  | {line}" for line in pull.comment.splitlines()[1:]), flush=True)
+    if check.conclusion != expected:
+        raise SystemExit(f"That should have been {expected}. The App's log:\n{stack.log}")
+
+
+def main():
+    env = {}
+    if problem := sandbox.probe(os.environ):
+        print(f"{problem}\nThe demo runs only its own few lines of code, so it goes on without a sandbox.\n")
+        env["VERIFYBOT_SANDBOX"] = "none"
+    print("Starting a fake GitHub, and the real `verifybot serve` with its Redis and workers.", flush=True)
+    with Stack(env=env, validate=False) as stack:
+        files = {"shop.py": PRICES, "tests/__init__.py": "", "tests/test_shop.py": TESTS}
+        repository = stack.github.repository(files, name="example/shop")
+
+        print("\n1. A pull request adds discounts, and gets the arithmetic wrong. There is no config.", flush=True)
+        change = {"shop.py": WITH_DISCOUNT.format("(1 - discount)"), "tests/test_shop.py": TESTS + DISCOUNT_TEST}
+        pull = repository.open_pull(change, title="Add discounts", body="`total` takes a discount in percent.")
+        show(stack, pull, "failure")
+
+        print("\n2. The author pushes a fix. The same comment is edited.", flush=True)
+        pull.push({"shop.py": WITH_DISCOUNT.format("(100 - discount) / 100")}, message="Treat the discount as percent")
+        show(stack, pull, "success")
+
+
+if __name__ == "__main__":
+    main()
