@@ -33,7 +33,9 @@ DISCOUNT_TEST = """
 def show(stack, pull, expected):
     started = time.monotonic()
     check = stack.settle(pull).check
-    print(f"\nAfter {time.monotonic() - started:.1f} s the check `verifybot` is {check.conclusion}: {check.title}")
+    print(
+        f"\nAfter {time.monotonic() - started:.1f} s the check is {check.conclusion}: {check.title}"
+    )
     for path, line, level in check.places:
         print(f"  annotation ({level}) at {path}:{line}")
     print("\nThe comment on the pull request:\n")
@@ -52,13 +54,24 @@ def main():
         files = {"shop.py": PRICES, "tests/__init__.py": "", "tests/test_shop.py": TESTS}
         repository = stack.github.repository(files, name="example/shop")
 
-        print("\n1. A pull request adds discounts, and gets the arithmetic wrong. There is no config.", flush=True)
-        change = {"shop.py": WITH_DISCOUNT.format("(1 - discount)"), "tests/test_shop.py": TESTS + DISCOUNT_TEST}
-        pull = repository.open_pull(change, title="Add discounts", body="`total` takes a discount in percent.")
+        print(
+            "\n1. A pull request adds discounts, and gets the arithmetic wrong. There is no config.",
+            flush=True,
+        )
+        change = {
+            "shop.py": WITH_DISCOUNT.format("(1 - discount)"),
+            "tests/test_shop.py": TESTS + DISCOUNT_TEST,
+        }
+        pull = repository.open_pull(
+            change, title="Add discounts", body="`total` takes a discount in percent."
+        )
         show(stack, pull, "failure")
 
         print("\n2. The author pushes a fix. The same comment is edited.", flush=True)
-        pull.push({"shop.py": WITH_DISCOUNT.format("(100 - discount) / 100")}, message="Treat the discount as percent")
+        pull.push(
+            {"shop.py": WITH_DISCOUNT.format("(100 - discount) / 100")},
+            message="Treat the discount as percent",
+        )
         show(stack, pull, "success")
 
 

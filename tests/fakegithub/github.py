@@ -43,7 +43,7 @@ class Fault:
 
 class FakeGitHub:
     def __init__(self, folder, *, validate=True, prefix=""):
-        """`validate` needs the npm packages in tests/npm/github. `prefix` is `/api/v3` for Enterprise Server."""
+        """`validate` needs tests/npm/github installed. `prefix` is `/api/v3` for Enterprise Server."""
         self.folder, self.validate, self.prefix = folder, validate, prefix
         self.app = {"id": 4242, "slug": "verifybot"}
         self.permissions = yaml.safe_load((ROOT / "app.yml").read_bytes())["default_permissions"]
@@ -95,7 +95,9 @@ class FakeGitHub:
         if source:
             repository.take_from(source)
         else:
-            repository.commit(files or {"README.md": "# A project\n"}, branch="main", message="Start the project")
+            repository.commit(
+                files or {"README.md": "# A project\n"}, branch="main", message="Start the project"
+            )
         repository.first_commit = repository.git("rev-parse", "main")
         with self.lock:
             self.installations[installation] = "active"
@@ -114,7 +116,11 @@ class FakeGitHub:
     def fault_for(self, line):
         with self.lock:
             for fault in self.faults:
-                if fault.hits < fault.times and re.search(fault.pattern, line) and self._random.random() < fault.chance:
+                if (
+                    fault.hits < fault.times
+                    and re.search(fault.pattern, line)
+                    and self._random.random() < fault.chance
+                ):
                     fault.hits += 1
                     return fault
         return None
@@ -136,4 +142,8 @@ class FakeGitHub:
 
     def writes(self, repository):
         """The requests that changed something in a repository."""
-        return [call for call in self.calls if not call.startswith("GET") and f"/repos/{repository.full_name}/" in call]
+        return [
+            call
+            for call in self.calls
+            if not call.startswith("GET") and f"/repos/{repository.full_name}/" in call
+        ]

@@ -52,7 +52,11 @@ class Hooks:
             "X-Hub-Signature-256": f"sha256={signature}",
         }
         status = self.post(delivery.body, headers) if self.url else 0
-        self.log.append(replace(delivery, id=self.github.next_id(), delivered_at=self.github.timestamp(), status_code=status))
+        self.log.append(
+            replace(
+                delivery, id=self.github.next_id(), delivered_at=self.github.timestamp(), status_code=status
+            )
+        )
         return status
 
     def post(self, body, headers):

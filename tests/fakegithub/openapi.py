@@ -45,7 +45,9 @@ def _completed(schema, value):
     if not isinstance(value, dict):
         return value
     fields = schema.get("properties", {})
-    missing = {name: _filler(fields.get(name, {})) for name in schema.get("required", ()) if name not in value}
+    missing = {
+        name: _filler(fields.get(name, {})) for name in schema.get("required", ()) if name not in value
+    }
     return {name: _completed(fields.get(name, {}), item) for name, item in (missing | value).items()}
 
 
@@ -62,7 +64,9 @@ def _filler(schema):
 def _faults(schema, value):
     from jsonschema import Draft4Validator
 
-    return [f"{error.json_path}: {error.message[:300]}" for error in Draft4Validator(schema).iter_errors(value)]
+    return [
+        f"{error.json_path}: {error.message[:300]}" for error in Draft4Validator(schema).iter_errors(value)
+    ]
 
 
 class Operation:
@@ -74,7 +78,9 @@ class Operation:
         known = {p["name"]: p["schema"] for p in self._spec.get("parameters", ()) if p["in"] == "query"}
         faults = [f"unknown parameter {name}" for name in query if name not in known]
         for name in query.keys() & known.keys():
-            faults += _faults(known[name], int(query[name]) if known[name].get("type") == "integer" else query[name])
+            faults += _faults(
+                known[name], int(query[name]) if known[name].get("type") == "integer" else query[name]
+            )
         wanted = self._spec.get("requestBody", {})
         if body is None:
             return faults + ["the body is missing"] * wanted.get("required", False)

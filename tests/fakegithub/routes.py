@@ -41,7 +41,7 @@ class Token:
 
 
 def route(method, template, needs):
-    """`template` is the path in GitHub's description. `needs` is `app`, a permission, or None for no login."""
+    """`template` is the path in GitHub's description. `needs` is `app`, a permission or None."""
     pattern = re.sub(r"\{(\w+)\}", lambda m: f"(?P<{m[1]}>{'.+' if m[1] == 'ref' else '[^/]+'})", template)
     return lambda handler: ROUTES.append(Route(method, template, needs, handler, re.compile(pattern)))
 
@@ -60,7 +60,9 @@ def limit(what, size, most):
 
 @route("GET", "/app/installations", "app")
 def _(request):
-    return 200, request.page([{"id": id} for id, state in request.github.installations.items() if state != "deleted"])
+    return 200, request.page(
+        [{"id": id} for id, state in request.github.installations.items() if state != "deleted"]
+    )
 
 
 @route("POST", "/app/installations/{installation_id}/access_tokens", "app")
@@ -68,11 +70,24 @@ def _(request):
     github, installation, body = request.github, int(request.path["installation_id"]), request.body or {}
     state = github.installations.get(installation, "deleted")
     if state != "active":
-        raise Refusal(*((404, "Not Found") if state == "deleted" else (403, "This installation has been suspended")))
-    has = [repo.id for repo in github.repositories.values() if repo.installation == installation and repo.installed]
-    token = Token(installation, body.get("repository_ids", has), body.get("permissions", github.permissions), github.now() + 3600)
+        raise Refusal(
+            *((404, "Not Found") if state == "deleted" else (403, "This installation has been suspended"))
+        )
+    has = [
+        repo.id
+        for repo in github.repositories.values()
+        if repo.installation == installation and repo.installed
+    ]
+    token = Token(
+        installation,
+        body.get("repository_ids", has),
+        body.get("permissions", github.permissions),
+        github.now() + 3600,
+    )
     granted = Token(installation, has, github.permissions, 0)
-    if set(token.repositories) - set(has) or not all(granted.allows(f"{n}:{v}") for n, v in token.permissions.items()):
+    if set(token.repositories) - set(has) or not all(
+        granted.allows(f"{n}:{v}") for n, v in token.permissions.items()
+    ):
         raise Refusal(422, "The repositories or permissions requested are not granted to this installation.")
     text = f"ghs_{github.app['id']}_{secrets.token_urlsafe(48)}"
     github.tokens[text] = token
@@ -95,7 +110,11 @@ def _(request):
 
 @route("GET", "/installation/repositories", "metadata:read")
 def _(request):
-    seen = [r.json() for r in request.github.repositories.values() if r.id in request.token.repositories and r.installed]
+    seen = [
+        r.json()
+        for r in request.github.repositories.values()
+        if r.id in request.token.repositories and r.installed
+    ]
     return 200, {"total_count": len(seen), "repositories": request.page(seen)}
 
 
@@ -206,7 +225,9 @@ def _(request):
 def _(request):
     run = one(request.repository.check_runs, id=request.path["check_run_id"])
     if run.app != request.github.app:
-        raise Refusal(403, "Invalid app_id - check run can only be modified by the GitHub App that created it.")
+        raise Refusal(
+            403, "Invalid app_id - check run can only be modified by the GitHub App that created it."
+        )
     return 200, _apply(run, request.body).json()
 
 

@@ -32,7 +32,9 @@ class Request:
     def page(self, items, by="page"):
         size, number = min(100, int(self.query.get("per_page", 30))), int(self.query.get(by, 1))
         if len(items) > number * size:
-            self.reply_headers["Link"] = f'<{self.url}?{urlencode({**self.query, by: number + 1})}>; rel="next"'
+            self.reply_headers["Link"] = (
+                f'<{self.url}?{urlencode({**self.query, by: number + 1})}>; rel="next"'
+            )
         return items[(number - 1) * size : number * size]
 
 
@@ -70,7 +72,11 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         self.send_response_only(status)
-        for name, value in {"Date": formatdate(github.now(), usegmt=True), "Content-Length": len(data), **headers}.items():
+        for name, value in {
+            "Date": formatdate(github.now(), usegmt=True),
+            "Content-Length": len(data),
+            **headers,
+        }.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
@@ -114,7 +120,9 @@ class Handler(BaseHTTPRequestHandler):
         route, match = found[0]
         parts = {name: unquote(value) for name, value in match.groupdict().items()}
         query = dict(parse_qsl(url.query))
-        request = Request(github, github.url + url.path, parts, query, json.loads(body or "null"), reply_headers=headers)
+        request = Request(
+            github, github.url + url.path, parts, query, json.loads(body or "null"), reply_headers=headers
+        )
         self._authorise(request, route.needs)
         if not github.validate:
             return route.handler(request)
@@ -135,7 +143,9 @@ class Handler(BaseHTTPRequestHandler):
             request.token = _token(github, credential)
             github.spend(request.token.installation, request.reply_headers)
             if "repo" in request.path:
-                request.repository = _reach(github, request.token, f"{request.path['owner']}/{request.path['repo']}")
+                request.repository = _reach(
+                    github, request.token, f"{request.path['owner']}/{request.path['repo']}"
+                )
             _require(request.token, needs)
 
     def _git(self, github, name, url, body):
@@ -163,7 +173,9 @@ class Handler(BaseHTTPRequestHandler):
 def _check_jwt(github, credential):
     """On the real clock: the App's own cannot be moved."""
     try:
-        claims = jwt.decode(credential, github.public_key, ["RS256"], options={"require": ["exp", "iat", "iss"]})
+        claims = jwt.decode(
+            credential, github.public_key, ["RS256"], options={"require": ["exp", "iat", "iss"]}
+        )
     except jwt.PyJWTError as error:
         raise Refusal(401, f"A JSON web token could not be decoded: {error}") from None
     if str(claims["iss"]) != str(github.app["id"]) or claims["exp"] > time.time() + 600:
@@ -186,4 +198,8 @@ def _reach(github, token, name):
 
 def _require(token, needs):
     if not token.allows(needs):
-        raise Refusal(403, "Resource not accessible by integration", {"X-Accepted-GitHub-Permissions": needs.replace(":", "=")})
+        raise Refusal(
+            403,
+            "Resource not accessible by integration",
+            {"X-Accepted-GitHub-Permissions": needs.replace(":", "=")},
+        )

@@ -36,7 +36,9 @@ class Process:
         self.log_file = log_file
         with log_file.open("wb") as log:
             command = [BIN / argv[0], *argv[1:]]
-            self.popen = subprocess.Popen(command, env=env, cwd="/", stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self.popen = subprocess.Popen(
+                command, env=env, cwd="/", stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
 
     @property
     def log(self):
@@ -76,7 +78,11 @@ class Stack:
             "VERIFYBOT_DATA_DIR": str(self.data_dir),
             "VERIFYBOT_REDIS_URL": None,
         }
-        self.env = {name: value for name, value in {**os.environ, **settings, **(env or {})}.items() if value is not None}
+        self.env = {
+            name: value
+            for name, value in {**os.environ, **settings, **(env or {})}.items()
+            if value is not None
+        }
         self.redis_url = self.env.get("VERIFYBOT_REDIS_URL") or f"unix://{self.data_dir}/redis/socket"
         self.redis = connect(self.redis_url)
         self.queue = TaskQueue(self.redis)
@@ -106,7 +112,9 @@ class Stack:
         remove_tree(self.folder)
 
     def run(self, *argv, env=None):
-        self.processes.append(Process(argv, self.env | (env or {}), self.folder / f"{len(self.processes)}.log"))
+        self.processes.append(
+            Process(argv, self.env | (env or {}), self.folder / f"{len(self.processes)}.log")
+        )
         return self.processes[-1]
 
     def start(self):
@@ -122,7 +130,10 @@ class Stack:
 
     def add_host(self, workers=1):
         """Starts `verifybot-worker` with the same Redis and a disk of its own."""
-        own = {"VERIFYBOT_DATA_DIR": str(self.folder / f"host-{len(self.processes)}"), "VERIFYBOT_REDIS_URL": self.redis_url}
+        own = {
+            "VERIFYBOT_DATA_DIR": str(self.folder / f"host-{len(self.processes)}"),
+            "VERIFYBOT_REDIS_URL": self.redis_url,
+        }
         return self.run("verifybot-worker", "--workers", str(workers), env=own)
 
     def kill(self, name):
@@ -136,7 +147,9 @@ class Stack:
     def wait_for(self, condition, timeout=180):
         deadline = time.monotonic() + timeout
         while not (value := condition()):
-            assert time.monotonic() < deadline, f"Gave up waiting.\n{self.github.violations}\n{self.log[-6000:]}"
+            assert time.monotonic() < deadline, (
+                f"Gave up waiting.\n{self.github.violations}\n{self.log[-6000:]}"
+            )
             time.sleep(0.03)
         return value
 

@@ -36,7 +36,10 @@ class CheckRun:
 
     def json(self):
         output = {"title": self.title, "summary": self.summary, "annotations_count": len(self.annotations)}
-        same = {name: getattr(self, name) for name in ("id", "name", "head_sha", "app", "status", "conclusion", "external_id")}
+        same = {
+            name: getattr(self, name)
+            for name in ("id", "name", "head_sha", "app", "status", "conclusion", "external_id")
+        }
         return {**same, "output": output, "check_suite": {"id": self.suite}}
 
 
@@ -103,8 +106,16 @@ class Pull(Commitish):
             head["repo"] = {**repository, "id": 0, "full_name": f"{self.author}/fork", "clone_url": "gone"}
         # As on GitHub, `base.sha` is not kept up to date.
         base = {"ref": self.base, "sha": self.repository.first_commit, "repo": repository}
-        same = {name: getattr(self, name) for name in ("number", "state", "title", "body", "draft", "updated_at")}
-        return {**same, "user": user(self.author), "author_association": self.association, "head": head, "base": base}
+        same = {
+            name: getattr(self, name) for name in ("number", "state", "title", "body", "draft", "updated_at")
+        }
+        return {
+            **same,
+            "user": user(self.author),
+            "author_association": self.association,
+            "head": head,
+            "base": base,
+        }
 
     def _ours(self, label):
         return [c.body for c in self.comments if c.app and c.body.startswith(f"<!-- verifybot:{label}")]
@@ -134,7 +145,9 @@ class Pull(Commitish):
     def update(self, action="edited", **changes):
         """For example `update(base="release")`, or `update("closed", state="closed")`."""
         vars(self).update(changes, updated_at=self.repository.github.timestamp())
-        self.repository.send("pull_request", action, self.author, number=self.number, pull_request=self.json())
+        self.repository.send(
+            "pull_request", action, self.author, number=self.number, pull_request=self.json()
+        )
         return self
 
     def say(self, body, login=MAINTAINER, app=None):
@@ -155,7 +168,13 @@ class Pull(Commitish):
         base = behind.head if behind else repository.git("rev-parse", self.base)
         tree = repository.git("merge-tree", "--write-tree", base, self.head)
         head = repository.git("commit-tree", tree, "-p", base, "-p", self.head, "-m", f"Merge #{self.number}")
-        entry = QueueEntry(repository, head, f"refs/heads/gh-readonly-queue/{self.base}/pr-{self.number}-{base}", base, self.base)
+        entry = QueueEntry(
+            repository,
+            head,
+            f"refs/heads/gh-readonly-queue/{self.base}/pr-{self.number}-{base}",
+            base,
+            self.base,
+        )
         repository.git("update-ref", entry.ref, head)
         entry.announce("checks_requested")
         return entry
@@ -170,7 +189,12 @@ class QueueEntry(Commitish):
     base_name: str
 
     def announce(self, action):
-        group = {"head_sha": self.head, "head_ref": self.ref, "base_sha": self.base, "base_ref": f"refs/heads/{self.base_name}"}
+        group = {
+            "head_sha": self.head,
+            "head_ref": self.ref,
+            "base_sha": self.base,
+            "base_ref": f"refs/heads/{self.base_name}",
+        }
         self.repository.send("merge_group", action, MAINTAINER, merge_group=group)
 
     def destroy(self):
@@ -195,17 +219,25 @@ class Repository:
 
     def json(self):
         url = f"{self.github.url}/{self.full_name}"
-        return {"id": self.id, "full_name": self.full_name, "html_url": url, "clone_url": f"{url}.git", "default_branch": "main"}
+        return {
+            "id": self.id,
+            "full_name": self.full_name,
+            "html_url": url,
+            "clone_url": f"{url}.git",
+            "default_branch": "main",
+        }
 
     def git(self, *args, stdin=None):
         identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
         env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-        done = subprocess.run(["git", *identity, *args], cwd=self.path, env=env, input=stdin, capture_output=True)
+        done = subprocess.run(
+            ["git", *identity, *args], cwd=self.path, env=env, input=stdin, capture_output=True
+        )
         assert done.returncode == 0, done.stderr.decode()
         return os.fsdecode(done.stdout).strip()
 
     def commit(self, files, *, parent=None, branch=None, message="Change a few files, for a good reason"):
-        """Text is dedented, bytes are written as they are, and None deletes. `branch` is moved to the commit."""
+        """Text is dedented, bytes are written as they are, and None deletes."""
 
         def data(content):
             raw = content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
@@ -216,20 +248,34 @@ class Repository:
         parts = [f"commit {ref}\nmark :1\n{who}\n".encode(), data(message)]
         parts += [f"from {parent}^0\n".encode()] if parent else []
         for name, content in (files or {}).items():
-            parts += [f"D {name}\n".encode()] if content is None else [f"M 644 inline {name}\n".encode(), data(content)]
+            parts += (
+                [f"D {name}\n".encode()]
+                if content is None
+                else [f"M 644 inline {name}\n".encode(), data(content)]
+            )
         return self.git("fast-import", "--quiet", "--force", stdin=b"".join([*parts, b"\nget-mark :1\n"]))
 
     def take_from(self, source):
         """Copies the branches and tags of a repository on this machine."""
-        self.git("fetch", "-q", "--update-shallow", os.path.abspath(source), "+refs/*:refs/source/*", "+refs/tags/*:refs/tags/*", "+HEAD:refs/heads/main")
+        self.git(
+            "fetch",
+            "-q",
+            "--update-shallow",
+            os.path.abspath(source),
+            "+refs/*:refs/source/*",
+            "+refs/tags/*:refs/tags/*",
+            "+HEAD:refs/heads/main",
+        )
 
     def open_pull(self, files=None, *, head=None, base="main", base_at=None, **fields):
-        """From `files` on top of `base`, or from the commit `head`. `base_at` first moves `base` to that commit."""
+        """From `files` on top of `base`, or from the commit `head`. `base_at` first moves `base`."""
         if base_at:
             self.git("update-ref", f"refs/heads/{base}", f"{base_at}^0")
         head = self.git("rev-parse", f"{head}^0") if head else self.commit(files, parent=f"refs/heads/{base}")
         number = len(self.pulls) + 1
-        pull = self.pulls[number] = Pull(self, number, head, base, **{"branch": f"feature-{number}", **fields})
+        pull = self.pulls[number] = Pull(
+            self, number, head, base, **{"branch": f"feature-{number}", **fields}
+        )
         pull.publish_refs()
         return pull.update("opened")
 

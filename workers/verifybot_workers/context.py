@@ -67,6 +67,8 @@ class Job:
         """Held for each change to a repository's subjects and each write to GitHub, never for a run."""
         return self.store.lock("repository", "all", self.cancel)
 
-    def follow_up(self, kind: str, key: str, lane: Lane = "quick", args: Mapping[str, Any] | None = None) -> Task:
+    def follow_up(
+        self, kind: str, key: str, lane: Lane = "quick", args: Mapping[str, Any] | None = None
+    ) -> Task:
         """Another task for the same repository."""
         return replace(self.task, kind=kind, key=key, lane=lane, args=args or {})

@@ -27,7 +27,9 @@ class Reading:
 
 
 def awaited_by(config: Config) -> list[Awaited]:
-    sections = {name: config.gates.section(name) for name, gate in GATES.items() if gate.mode(config) != "off"}
+    sections = {
+        name: config.gates.section(name) for name, gate in GATES.items() if gate.mode(config) != "off"
+    }
     return [
         Awaited(gate=name, names=list(section.from_checks), app=section.from_app, timeout=section.timeout)
         for name, section in sections.items()
@@ -57,7 +59,9 @@ def read_checks(job: Job, subject: Subject, awaited: Sequence[Awaited]) -> Readi
                 findings.append(_finding(gate, name, state, run))
                 marks.add(state if state == "waiting" else f"{gate.gate} {name} {state}")
         verb = "Taken from" if findings else "Passed in"
-        reading.outcomes[gate.gate] = Outcome(f"{verb} {some(f'`{n}`' for n in gate.names)} of {gate.app}", findings)
+        reading.outcomes[gate.gate] = Outcome(
+            f"{verb} {some(f'`{n}`' for n in gate.names)} of {gate.app}", findings
+        )
     reading.state = digest(*sorted(marks))
     return reading
 
@@ -77,7 +81,9 @@ def _judge(runs: list[CheckRun], may_come: bool) -> tuple[State, CheckRun | None
 def _state(run: CheckRun) -> State:
     if not run.finished:
         return "waiting"
-    return "passed" if run.conclusion == "success" else "failed" if run.conclusion == "failure" else "no result"
+    return (
+        "passed" if run.conclusion == "success" else "failed" if run.conclusion == "failure" else "no result"
+    )
 
 
 def _finding(gate: Awaited, name: str, state: State, run: CheckRun | None) -> Finding:
@@ -85,7 +91,14 @@ def _finding(gate: Awaited, name: str, state: State, run: CheckRun | None) -> Fi
     if run and state == "failed":
         fix = "Open that check, fix what it reports, and push. If it is flaky, run it again."
         key = f"{name} {run.head_sha}"  # all that we know of the failure is the commit
-        return Finding(f"{gate.gate}/check-failed", Severity.BLOCKING, f"{check} failed.", fix, key=key, detail=run.html_url or "")
+        return Finding(
+            f"{gate.gate}/check-failed",
+            Severity.BLOCKING,
+            f"{check} failed.",
+            fix,
+            key=key,
+            detail=run.html_url or "",
+        )
     then = "The verdict follows when it ends."
     message, fix = {
         "waiting": (f"{check} has not finished.", then),

@@ -19,7 +19,9 @@ log = logging.getLogger(__name__)
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="verifybot-worker", description="Run the GitHub App's workers.")
-    parser.add_argument("--workers", metavar="N", type=int, default=2, help="verifications at a time (default: 2)")
+    parser.add_argument(
+        "--workers", metavar="N", type=int, default=2, help="verifications at a time (default: 2)"
+    )
     args = parser.parse_args(argv)
     try:
         settings = Settings.load(os.environ)
@@ -52,7 +54,9 @@ def workers(settings: Settings, count: int) -> list[Child]:
         Child(f"quick-{index + 1}", partial(run_worker, settings, "quick", keeps_house=index == 0))
         for index in range((count + 3) // 4)
     ]
-    return quick + [Child(f"slow-{index + 1}", partial(run_worker, settings, "slow")) for index in range(count)]
+    return quick + [
+        Child(f"slow-{index + 1}", partial(run_worker, settings, "slow")) for index in range(count)
+    ]
 
 
 if __name__ == "__main__":

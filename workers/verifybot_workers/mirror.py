@@ -12,7 +12,15 @@ from verifybot_workers.context import Job
 from verifybot_workers.disk import discard, mirror_folder, using
 from verifybot_workers.subjects import Target
 
-_NETWORK_VARIABLES = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_NETWORK_VARIABLES = (
+    "HTTPS_PROXY",
+    "https_proxy",
+    "NO_PROXY",
+    "no_proxy",
+    "GIT_SSL_CAINFO",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+)
 _NETWORK_FAULTS = ("unable to access", "RPC failed", "could not read Username", "remote ref")
 
 
@@ -56,7 +64,9 @@ def _fetch(job: Job, repo: Repo, target: Target) -> str:
 def _credentials(job: Job) -> dict[str, str]:
     task = job.task
     # git does not tell us when a token was the trouble, so a retry gets a new one.
-    token = job.services.app.token(task.installation, task.repository_id, {"contents": "read"}, fresh=job.claim.tries > 1)
+    token = job.services.app.token(
+        task.installation, task.repository_id, {"contents": "read"}, fresh=job.claim.tries > 1
+    )
     basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
     settings = {
         "http.extraHeader": f"Authorization: Basic {basic}",

@@ -88,7 +88,9 @@ def _group_target(job: Job, group: MergeGroup) -> Target | None:
 
 
 def _schedule(job: Job, subject: Subject, result: Result | None) -> None:
-    run = replace(job.follow_up("verify", subject.key, "slow", {"run": subject.run}), delivery=subject.delivery)
+    run = replace(
+        job.follow_up("verify", subject.key, "slow", {"run": subject.run}), delivery=subject.delivery
+    )
     if not subject.target:
         job.queue.withdraw("slow", run.id)
     elif not result:
@@ -102,7 +104,9 @@ def _publish(job: Job, subject: Subject, result: Result | None) -> None:
     if subject.target:
         publish_commit(job, subject.target.head)
     while subject.left_heads:
-        publish_commit(job, subject.left_heads.pop(), "Replaced by a newer commit" if subject.target else "Closed")
+        publish_commit(
+            job, subject.left_heads.pop(), "Replaced by a newer commit" if subject.target else "Closed"
+        )
     if result and subject.number and subject.commented != result.run:
         publish_comment(job, subject.number, result)
         subject.commented = result.run

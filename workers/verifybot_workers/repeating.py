@@ -23,7 +23,9 @@ def repeating(action: Callable[[], object], interval: float, *, at_once: bool = 
                 action()
             except Exception as error:
                 if not done.is_set():
-                    log.warning("background work failed: %s", error, exc_info=not isinstance(error, RedisError))
+                    log.warning(
+                        "background work failed: %s", error, exc_info=not isinstance(error, RedisError)
+                    )
 
     threading.Thread(target=repeat, daemon=True).start()
     try:

@@ -51,7 +51,9 @@ def from_report(subject: Subject, report: Report, config: Config) -> Result:
         comment=None if config.comment == "never" else markdown(subject, report),
         comment_is_news=config.comment == "always" or report.verdict is not Verdict.PASSED,
         findings=[
-            KnownFinding(fingerprint=f.fingerprint, waivable=not f.unverified, explanation=explain(f, gate.name))
+            KnownFinding(
+                fingerprint=f.fingerprint, waivable=not f.unverified, explanation=explain(f, gate.name)
+            )
             for gate, f in _findings(report.gates)[:_MOST_FINDINGS]
         ],
         authors_may_waive=config.authors_may_waive,
@@ -61,15 +63,21 @@ def from_report(subject: Subject, report: Report, config: Config) -> Result:
 def still_waiting(result: Result, names: list[str]) -> Result:
     """The result so far, as an unfinished check with no comment."""
     summary = f"The verdict follows when these checks end: {prose(some((f'`{n}`' for n in names), 50))}."
-    check = Check(state="in_progress", title=f"Waiting for {plural(len(names), 'other check')}", summary=summary)
+    check = Check(
+        state="in_progress", title=f"Waiting for {plural(len(names), 'other check')}", summary=summary
+    )
     return result.model_copy(update={"check": check, "signals": None, "comment": None})
 
 
 def without_report(subject: Subject, title: str, problem: str, fix: str) -> Result:
     """An incomplete verdict for a run that did not reach the gates."""
     text = f"### ❓ Incomplete: {title}\n\nThis is not a pass. {fix}\n\n{fence(shorten(problem, 10_000))}\n"
-    check = Check(state="action_required", title=f"Incomplete: {title}", summary=text, details_url=_page(subject))
-    return Result(run=subject.run, verdict=Verdict.INCOMPLETE, check=check, comment=f"{text}\n{_footer(subject)}")
+    check = Check(
+        state="action_required", title=f"Incomplete: {title}", summary=text, details_url=_page(subject)
+    )
+    return Result(
+        run=subject.run, verdict=Verdict.INCOMPLETE, check=check, comment=f"{text}\n{_footer(subject)}"
+    )
 
 
 def markdown(subject: Subject, report: Report, gates: list[GateResult] | None = None) -> str:

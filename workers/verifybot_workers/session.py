@@ -24,7 +24,9 @@ from verifybot_workers.existing_ci import Reading, awaited_by, read_checks
 from verifybot_workers.mirror import fetched
 from verifybot_workers.subjects import Subject, Subjects
 
-DRAFT = "This pull request is a draft, so its code was not run. Mark it ready for review, or comment `/verify`."
+DRAFT = (
+    "This pull request is a draft, so its code was not run. Mark it ready for review, or comment `/verify`."
+)
 NEWCOMER = "A first-time contributor's code is not run until a maintainer has read it and comments `/verify`."
 
 
@@ -48,7 +50,9 @@ class Session:
 
     def _hold(self, config: Config) -> str:
         subject, head, author = self.subject, self.request.refs.head, self.request.refs.author
-        unvouched = config.first_time_contributors == "hold" and subject.by_newcomer and subject.released != head
+        unvouched = (
+            config.first_time_contributors == "hold" and subject.by_newcomer and subject.released != head
+        )
         # Private members of an organisation look like strangers until their access is looked up.
         if unvouched and not (author and self.job.github.permission(author) in ("admin", "write")):
             return NEWCOMER
@@ -75,21 +79,35 @@ def open_session(job: Job, subject: Subject) -> Iterator[Session]:
         waivers, accepted_by = _grants(job, subject, content)
         executor = _executor(job, subject.key, target.base_name)
         request = Request(
-            refs=Refs(base, target.head, None, target.description or None, target.base_name, target.branch, target.author),
+            refs=Refs(
+                base,
+                target.head,
+                None,
+                target.description or None,
+                target.base_name,
+                target.branch,
+                target.author,
+            ),
             level=Level.CANDIDATE if subject.group else Level.AFFECTED,
             accepted_by=accepted_by,
             accept_hint="`/verify accept-rules`",
             waivers=waivers,
             hold_code=executor.problem if isinstance(executor, _Refusing) else "",
         )
-        secrets = (*settings.secrets, *job.services.app.secrets(), *getattr(executor, 'secrets', ()))
+        secrets = (*settings.secrets, *job.services.app.secrets(), *executor.secrets)
         host = Host(job.store, executor, work_dir=folder, secrets=secrets, cancel=job.cancel)
         yield Session(job, subject, repo, request, host, content)
 
 
 def _executor(job: Job, scope: str, base_branch: str) -> Executor:
     try:
-        return sandbox.make_executor(os.environ, job.settings.data_dir, repository=job.task.repository, scope=scope, base_branch=base_branch)
+        return sandbox.make_executor(
+            os.environ,
+            job.settings.data_dir,
+            repository=job.task.repository,
+            scope=scope,
+            base_branch=base_branch,
+        )
     except CannotVerify as error:
         return _Refusing(str(error))
 
@@ -107,6 +125,8 @@ def _grants(job: Job, subject: Subject, content: str) -> tuple[tuple[Waiver, ...
         subject = subjects.get(Subject.for_pull(subject.group.pull_number).key) or subject
         result = subjects.result(subject)
         content = result.content if result else ""
-    waivers = tuple(Waiver(key, ruling.reason, ruling.by) for key, ruling in subject.rulings.items() if ruling.reason)
+    waivers = tuple(
+        Waiver(key, ruling.reason, ruling.by) for key, ruling in subject.rulings.items() if ruling.reason
+    )
     accepted = subject.acceptance
     return waivers, accepted.by if accepted and accepted.content == content else None

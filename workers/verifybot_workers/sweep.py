@@ -53,7 +53,9 @@ def _redeliver(services: Services) -> None:
         if asked == _MOST_REDELIVERIES:
             raise Later(0)  # let other tasks in
     if recent:
-        oldest_open = min((delivery.delivered_at for delivery in failed.values()), default=recent[0].delivered_at)
+        oldest_open = min(
+            (delivery.delivered_at for delivery in failed.values()), default=recent[0].delivered_at
+        )
         services.redis.set(_CURSOR, oldest_open.timestamp())
 
 

@@ -61,9 +61,13 @@ def _reach_result(job: Job, subject: Subject) -> Result:
         return results.without_report(subject, "the run did not end", problem, _AGAIN)
     try:
         with open_session(job, subject) as session:
-            return _run(session).model_copy(update={"head": session.request.refs.head, "content": session.content})
+            return _run(session).model_copy(
+                update={"head": session.request.refs.head, "content": session.content}
+            )
     except Exception as error:
-        return results.without_report(subject, "the change could not be verified", explain_failure(job, error), _AGAIN)
+        return results.without_report(
+            subject, "the change could not be verified", explain_failure(job, error), _AGAIN
+        )
 
 
 def _run(session: Session) -> Result:
@@ -71,8 +75,10 @@ def _run(session: Session) -> Result:
     try:
         request, config, reading = session.configured()
     except ConfigError as error:
-        fix = "Repair the config. On the pull request that does so, a maintainer comments `/verify accept-rules`."
-        return results.without_report(subject, "the config is invalid", explain_failure(session.job, error), fix)
+        fix = "Repair it. On the pull request that does so, a maintainer comments `/verify accept-rules`."
+        return results.without_report(
+            subject, "the config is invalid", explain_failure(session.job, error), fix
+        )
     report = engine.verify(session.repo, request, session.host)
     result = results.from_report(subject, report, config)
     result.awaited, result.awaited_state = awaited_by(config), reading.state

@@ -61,5 +61,7 @@ def run_worker(settings: Settings, lane: Lane, *, keeps_house: bool = False) -> 
         stack.callback(app.close)
         if keeps_house:
             stack.enter_context(repeating(services.queue.offer_turns, _OFFER_SECONDS))
-            stack.enter_context(repeating(lambda: sweep_host(services), settings.sweep_interval, at_once=True))
+            stack.enter_context(
+                repeating(lambda: sweep_host(services), settings.sweep_interval, at_once=True)
+            )
         Worker.current.work(logging_level="WARNING", max_jobs=_TURNS_PER_PROCESS[lane])

@@ -10,9 +10,15 @@ from verifybot.model.errors import UsageError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", metavar="H", default="127.0.0.1", help="default: 127.0.0.1")
-    parser.add_argument("--port", metavar="P", type=int, default=8000, help="default: 8000; 0 picks a free one")
     parser.add_argument(
-        "--workers", metavar="N", type=int, default=2, help="verifications at a time (default: 2); 0 only queues"
+        "--port", metavar="P", type=int, default=8000, help="default: 8000; 0 picks a free one"
+    )
+    parser.add_argument(
+        "--workers",
+        metavar="N",
+        type=int,
+        default=2,
+        help="verifications at a time (default: 2); 0 only queues",
     )
 
 
@@ -48,4 +54,6 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
-        raise UsageError(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from None
+        raise UsageError(
+            f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
+        ) from None

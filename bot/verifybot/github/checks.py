@@ -1,4 +1,4 @@
-"""Makes a commit's check run say something. GitHub's own state is the only memory, so repeating is harmless."""
+"""Makes a commit's check run say something. It goes by GitHub's own state, so repeating is harmless."""
 
 import logging
 from typing import Any, Literal
@@ -69,7 +69,10 @@ class CommitChecks:
         """Each update appends its annotations, so the run's own count says where to go on."""
         left = check.annotations[run.output.annotations_count if run else 0 :]
         ending = {"status": "completed", "conclusion": check.state, "actions": [_RERUN_BUTTON]}
-        common = {"external_id": identity, **({"details_url": check.details_url} if check.details_url else {})}
+        common = {
+            "external_id": identity,
+            **({"details_url": check.details_url} if check.details_url else {}),
+        }
         try:
             while True:
                 batch, left = left[:ANNOTATIONS_PER_REQUEST], left[ANNOTATIONS_PER_REQUEST:]

@@ -14,7 +14,9 @@ def put_comment(github: RepositoryClient, number: int, label: str, text: str, *,
     marker = f"<!-- verifybot:{label} -->"
     body = fit(f"{marker}\n{text}").rstrip()
     # Anyone can paste the marker, so authorship counts too.
-    ours = [c for c in github.comments(number) if c.is_by_app(github.app_id) and (c.body or "").startswith(marker)]
+    ours = [
+        c for c in github.comments(number) if c.is_by_app(github.app_id) and (c.body or "").startswith(marker)
+    ]
     try:
         if not ours and create:
             github.call("POST", f"/issues/{number}/comments", {"body": body})

@@ -1,4 +1,4 @@
-"""The fields that we read from GitHub's replies and payloads. githubkit's own models refuse many real ones."""
+"""The fields that we read from GitHub's replies and payloads. githubkit's models refuse many real ones."""
 
 from datetime import datetime
 

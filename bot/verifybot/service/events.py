@@ -1,4 +1,4 @@
-"""Which task a webhook delivery leads to. An event only says where to look; the job asks GitHub what is there."""
+"""Which task a delivery leads to. An event only says where to look; the job asks GitHub what is there."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,8 +1,8 @@
 """The work that is owed, kept in Redis until it is done.
 
-An RQ job gives a worker one turn in a lane; the worker then claims the task that is next. Tasks are kept apart
-from RQ's jobs because RQ forgets a job that is popped just before its worker dies, cannot merge repeated
-requests, and serves a busy repository's backlog before anyone else.
+An RQ job gives a worker one turn in a lane; the worker then claims the task that is next. Tasks are kept
+apart from RQ's jobs because RQ forgets a job that is popped just before its worker dies, cannot merge
+repeated requests, and serves a busy repository's backlog before anyone else.
 """
 
 import json
@@ -50,7 +50,8 @@ if task ~= claimed then redis.call('HSET', key, 'claimed', task, 'tries', 0, 'de
 redis.call('HSET', key, 'holder', ARGV[2])
 redis.call('HSET', KEYS[2], repository, string.format('%.6f', now))
 redis.call('ZADD', KEYS[1], now + ARGV[3], id)
-return {{id, task, redis.call('HINCRBY', key, 'tries', 1), redis.call('HINCRBY', key, 'deaths', holder and 1 or 0)}}
+local deaths = redis.call('HINCRBY', key, 'deaths', holder and 1 or 0)
+return {{id, task, redis.call('HINCRBY', key, 'tries', 1), deaths}}
 """
 _HELD = f"""{_NOW}
 local task, claimed, holder = unpack(redis.call('HMGET', KEYS[2], 'task', 'claimed', 'holder'))
@@ -118,9 +119,9 @@ class TaskQueue:
         """Submitting the very same task again changes nothing. A running one that is replaced is told so."""
         text = json.dumps({"format": FORMAT, **vars(task)}, sort_keys=True)
         with self._redis.pipeline() as pipeline:
-            pipeline.eval(_SUBMIT, 2, _lane(task.lane), _task(task.id), task.id, text, delay)
             if not delay:
                 self._add_turn(task.lane, pipeline)
+            pipeline.eval(_SUBMIT, 2, _lane(task.lane), _task(task.id), task.id, text, delay)
             pipeline.execute()
 
     def withdraw(self, lane: Lane, task_id: str) -> None:
@@ -173,7 +174,9 @@ class TaskQueue:
 
     def _add_turn(self, lane: Lane, pipeline: Any) -> None:
         # No time limit: each command has its own, and a turn that is lost is offered again.
-        self.turns[lane].enqueue_call(TURN, (lane,), timeout=-1, result_ttl=0, failure_ttl=60, description=lane, pipeline=pipeline)
+        self.turns[lane].enqueue_call(
+            TURN, (lane,), timeout=-1, result_ttl=0, failure_ttl=60, description=lane, pipeline=pipeline
+        )
 
 
 def _lane(lane: Lane) -> str:

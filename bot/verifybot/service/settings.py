@@ -31,7 +31,11 @@ class Settings:
     @classmethod
     def load(cls, environ: Mapping[str, str]) -> "Settings":
         """Raises `UsageError`."""
-        values = {name.removeprefix("VERIFYBOT_"): text.strip() for name, text in environ.items() if name.startswith("VERIFYBOT_")}
+        values = {
+            name.removeprefix("VERIFYBOT_"): text.strip()
+            for name, text in environ.items()
+            if name.startswith("VERIFYBOT_")
+        }
         state = Path(environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
         return cls(
             app_id=_app_id(values.get("APP_ID", "")),
@@ -71,7 +75,7 @@ def _private_key(name: str) -> str:
         raise UsageError(f"VERIFYBOT_PRIVATE_KEY_FILE cannot be read: {error.strerror}.") from None
     except (ValueError, TypeError):
         raise UsageError(
-            f"VERIFYBOT_PRIVATE_KEY_FILE: {name} is not a private key. Generate one on the App's settings page."
+            f"VERIFYBOT_PRIVATE_KEY_FILE: {name} is not a private key. Get one from the App's settings page."
         ) from None
     return data.decode(errors="ignore").removeprefix("\ufeff")
 

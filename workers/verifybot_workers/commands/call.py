@@ -58,7 +58,9 @@ class Call:
         """Whoever vouches for content must have been able to see it."""
         written, pushed = self.comment.created_at, self.subject.head_since
         if written and pushed and written < pushed:
-            raise Mistake("The pull request changed after you wrote this. Look at it again, then repeat the command.")
+            raise Mistake(
+                "The pull request changed after you wrote this. Look at it again, then repeat the command."
+            )
 
     def run_again(self) -> None:
         self.subject.restart(self.job.task.delivery)

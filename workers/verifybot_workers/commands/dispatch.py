@@ -42,10 +42,19 @@ def command(job: Job) -> None:
     with reconciled(job, Subject.for_pull(number)) as subject:
         record = job.store.get("command", job.task.key)
         if record is None:
-            limited = f"Without write access you can give {COMMANDS_PER_HOUR} commands an hour. Try again later."
+            limited = (
+                f"Without write access you can give {COMMANDS_PER_HOUR} commands an hour. Try again later."
+            )
             reply = limited if excess else _carry_out(job, subject, comment, permission, lines)
             record = {"by": comment.user.login, "permission": permission, "commands": lines, "reply": reply}
-            log.info("%s (%s) on %s %s: %r", record["by"], permission, job.task.repository, subject.key, lines[0][:2])
+            log.info(
+                "%s (%s) on %s %s: %r",
+                record["by"],
+                permission,
+                job.task.repository,
+                subject.key,
+                lines[0][:2],
+            )
             Subjects(job.store).save(subject)
             job.store.put("command", job.task.key, record, keep_for=180 * DAY)
         if record["reply"]:
@@ -94,4 +103,6 @@ def _look_up(words: list[str]) -> tuple[Command, list[str]]:
     if name.split(",")[0].replace("-", "_") in GATES:
         return SOME_GATES, words
     usages = ", ".join(f"`{command.usage}`" for command in COMMANDS)
-    raise Mistake(f"There is no such command or gate.{did_you_mean(name[:40], [*_NAMED, *GATES])} There are: {usages}.")
+    raise Mistake(
+        f"There is no such command or gate.{did_you_mean(name[:40], [*_NAMED, *GATES])} There are: {usages}."
+    )

@@ -68,7 +68,9 @@ def _vouch(call: Call) -> None:
 
 def _answer_later(call: Call, kind: str, **args: object) -> None:
     key = "-".join([str(call.comment.id), *call.words])[:100]
-    task = call.job.follow_up(kind, key, "slow", {"subject": call.subject.key, "comment": call.comment.id, **args})
+    task = call.job.follow_up(
+        kind, key, "slow", {"subject": call.subject.key, "comment": call.comment.id, **args}
+    )
     call.job.queue.submit(task)
 
 
@@ -96,6 +98,6 @@ def _one_of(fingerprints: Iterable[str], word: str) -> str:
     matches = [each for each in fingerprints if len(start) >= _SHORTEST_ID and each.startswith(start)]
     if len(matches) != 1:
         raise Mistake(
-            f"The report has no single finding {code(shorten(start, 40))}. Give the 16 digits shown beside one."
+            f"The report has no finding {code(shorten(start, 40))}. Give the 16 digits shown beside one."
         )
     return matches[0]

@@ -28,11 +28,15 @@ class Command(NamedTuple):
 def help_text() -> str:
     rows = [f"| `{command.usage}` | {command.does} | {command.who.value} |" for command in COMMANDS]
     gates = ", ".join(f"`{name}`" for name in GATES)
-    return "\n".join(["| Command | What it does | Who may |", "|---|---|---|", *rows, "", f"The gates are {gates}."])
+    return "\n".join(
+        ["| Command | What it does | Who may |", "|---|---|---|", *rows, "", f"The gates are {gates}."]
+    )
 
 
 AGAIN = Command("", "", Who.AUTHOR, "Verify again", handlers.again)
-SOME_GATES = Command("", "GATE...", Who.AUTHOR, "Run only these gates and reply; the verdict stays", handlers.gates)
+SOME_GATES = Command(
+    "", "GATE...", Who.AUTHOR, "Run only these gates and reply; the verdict stays", handlers.gates
+)
 COMMANDS = (
     AGAIN,
     SOME_GATES,
@@ -40,6 +44,8 @@ COMMANDS = (
     Command("explain", "FINDING", Who.WRITER, "Show a finding's evidence and fix", handlers.explain),
     Command("waive", "FINDING REASON", Who.MAINTAINER, "Accept a finding; it stays visible", handlers.waive),
     Command("unwaive", "FINDING", Who.MAINTAINER, "Take a waiver back", handlers.unwaive),
-    Command("accept-rules", "", Who.MAINTAINER, "Verify this content under its own rules", handlers.accept_rules),
+    Command(
+        "accept-rules", "", Who.MAINTAINER, "Verify this content under its own rules", handlers.accept_rules
+    ),
     Command("help", "", Who.ANYONE, "Show this table", lambda call: help_text()),
 )
