@@ -33,9 +33,7 @@ DISCOUNT_TEST = """
 def show(stack, pull, expected):
     started = time.monotonic()
     check = stack.settle(pull).check
-    print(
-        f"\nAfter {time.monotonic() - started:.1f} s the check is {check.conclusion}: {check.title}"
-    )
+    print(f"\nAfter {time.monotonic() - started:.1f} s the check is {check.conclusion}: {check.title}")
     for path, line, level in check.places:
         print(f"  annotation ({level}) at {path}:{line}")
     print("\nThe comment on the pull request:\n")

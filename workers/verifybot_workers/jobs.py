@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from redis import RedisError
 
@@ -75,7 +75,7 @@ def _attempt(job: Job) -> float | None:
     if job.claim.deaths >= _MOST_DEATHS:
         log.error("%s is dropped: its workers keep dying", task.id)
         return None
-    if (paused := cast(int, redis.pttl(_pause_key(task)))) > 0:
+    if (paused := redis.pttl(_pause_key(task))) > 0:
         return paused / 1000
     try:
         JOBS[task.kind].run(job)

@@ -26,7 +26,7 @@ def task_for(event: str, body: bytes, delivery: str, app_id: int) -> Task | None
     if task.kind == "installation":
         return task
     repository = payload.repository
-    return repository and replace(task, repository_id=repository.id, repository=repository.full_name)
+    return replace(task, repository_id=repository.id, repository=repository.full_name) if repository else None
 
 
 def _pull_request(payload: Payload, app_id: int) -> Task | None:
@@ -58,11 +58,11 @@ def _check(payload: Payload, app_id: int) -> Task | None:
 
 def _merge_group(payload: Payload, app_id: int) -> Task | None:
     group = payload.merge_group
-    return group and Task("group", group.head_sha, args=group.model_dump())
+    return Task("group", group.head_sha, args=group.model_dump()) if group else None
 
 
 def _installation(payload: Payload, app_id: int) -> Task | None:
-    return payload.installation and Task("installation", str(payload.installation.id))
+    return Task("installation", str(payload.installation.id)) if payload.installation else None
 
 
 EVENTS: dict[str, Callable[[Payload, int], Task | None]] = {

@@ -125,7 +125,10 @@ class TaskQueue:
             pipeline.execute()
 
     def withdraw(self, lane: Lane, task_id: str) -> None:
-        self._redis.pipeline().zrem(_lane(lane), task_id).delete(_task(task_id)).execute()
+        with self._redis.pipeline() as pipeline:
+            pipeline.zrem(_lane(lane), task_id)
+            pipeline.delete(_task(task_id))
+            pipeline.execute()
 
     def holds(self, task_id: str) -> bool:
         return bool(self._redis.exists(_task(task_id)))

@@ -1,0 +1,44 @@
+"""Small repositories for the App's tests. Their one test is a shell script, so that a run costs little."""
+
+import random
+import string
+
+import yaml
+
+from tests.support.repos import CONFIG
+
+FAILS = {"check.sh": "echo it broke; exit 1\n"}
+PASSES = {"check.sh": "echo it works\n"}
+HANGS = {"check.sh": "sleep 600\n"}
+NOTES = {"notes.txt": "A note.\n"}
+
+
+def config(test=None, gates=None, **keys):
+    sections = {"test": {"run": "sh check.sh", **(test or {})}, "coverage": {"mode": "off"}, **(gates or {})}
+    return {CONFIG: yaml.safe_dump({"setup": [], "gates": sections, **keys})}
+
+
+def repository(stack, files=None, **settings):
+    return stack.github.repository({"check.sh": "true\n", **config(**settings), **(files or {})})
+
+
+def made_up_token(seed=0):
+    return "gh" + "p_" + "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=36))
+
+
+def leak(seed=0):
+    return {"settings.ini": f"[github]\ntoken = {made_up_token(seed)}\n"}
+
+
+def fingerprint(pull):
+    """The id of the first annotated finding, as a maintainer would copy it."""
+    return pull.check.annotations[0]["title"].rpartition("(")[2].rstrip(")")
+
+
+def conclusions(pull):
+    return [run.conclusion for run in pull.check_runs()]
+
+
+def running(stack, pull):
+    stack.wait_for(lambda: pull.check and pull.check.status == "in_progress")
+    return pull
