@@ -74,7 +74,7 @@ def _runs(text: str) -> Iterator[_Run]:
                 run.runner = "node"
         elif line["bail"] is not None:
             run.bailed = f"the run bailed out: {line['bail'].strip():.200}".removesuffix(": ")
-        elif line["verdict"] and (line["number"] or run.plan != run.count):
+        elif line["verdict"] == "not ok" or (line["verdict"] and (line["number"] or run.plan != run.count)):
             run.points.append(_point(line, printed, after))
             run.count += not line["indent"]
         printed = after
