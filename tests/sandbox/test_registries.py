@@ -98,6 +98,17 @@ def test_only_downloads_from_an_allowed_folder_get_through(worker, start, secure
     assert other.requests == []
 
 
+def test_a_client_that_leaves_its_connections_open_is_still_served(worker, start):
+    registry = start(secure=False)
+    script = python(f"""
+        import os, socket, urllib.request as http
+        proxy = ("127.0.0.1", int(os.environ["http_proxy"].rpartition(":")[2]))
+        left_open = [socket.create_connection(proxy) for _ in range(300)]
+        print(http.urlopen("{registry.url}/hello", timeout=30).status)
+    """)
+    assert output(allow(worker, {"url": registry.url}).run(script, installs=True)) == "200"
+
+
 def test_a_check_has_no_proxy(worker, start):
     registry = start(secure=False)
     allow(worker, {"url": registry.url})

@@ -6,6 +6,8 @@ import pytest
 
 from tests.sandbox.worker import fake, output, run
 
+LFS = {".gitattributes": "*.png filter=lfs diff=lfs -text\r\n/models/** filter=lfs\r\n"}
+
 
 @pytest.fixture
 def home(worker):
@@ -98,11 +100,14 @@ def test_submodules_are_refused_unless_the_operator_says_that_no_check_needs_the
 @pytest.mark.parametrize(
     ("files", "script", "named"),
     [
-        ({".gitattributes": "*.png filter=lfs diff=lfs -text\n"}, "exit 1", "Git LFS files are not fetched"),
+        (LFS, "echo 'cannot identify image img/logo.png'; exit 1", "Git LFS files are not fetched"),
+        (LFS, "echo 'bad header in /workspace/repo/models/small'; exit 1", "Git LFS files are not fetched"),
+        (LFS, "echo 'version https://git-lfs.github.com/spec/v1'; exit 1", "Git LFS files are not fetched"),
+        (LFS, "echo 'AssertionError: 1 != 2'; exit 1", ""),
         ({}, "no-such-runner --all", "Program missing: the sandbox has no `no-such-runner`"),
         ({}, "echo 'getaddrinfo EAI_AGAIN db'; exit 1", "No network"),
         ({}, "echo 'go: go.mod requires go >= 1.99 (running go 1.22)'; exit 1", "Toolchain missing"),
-        ({".gitattributes": "# *.png filter=lfs\n"}, "echo 'AssertionError: 1 != 2'; exit 1", ""),
+        ({".gitattributes": "# *.png filter=lfs\n"}, "echo 'logo.png is too wide'; exit 1", ""),
     ],
 )
 def test_a_failure_is_put_down_to_the_sandbox_only_with_a_sign_of_that(worker, files, script, named):

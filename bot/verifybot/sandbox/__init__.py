@@ -25,6 +25,8 @@ _CURES = {
     ),
 }
 _LAST_RESORT = "If you trust everyone who can open a pull request, VERIFYBOT_SANDBOX=none runs without one."
+_passed: set[object] = set()
+"""Trials that need no repeating. Should the sandbox break later, each command says that it could not run."""
 
 
 def make_executor(
@@ -67,9 +69,12 @@ def _try_out(environ: Mapping[str, str], settings: Settings) -> str:
         bubblewrap = Bubblewrap(environ, settings)
     except CannotVerify as error:
         return str(error)
+    if (trial := (environ.get("PATH", ""), settings.toolchains, settings.user_id)) in _passed:
+        return ""
     view = View(find_toolchains(environ, settings.toolchains), {})
     done = bubblewrap.run(["/bin/sh", "-c", "exit 42"], view, timeout=60)
     if done.exit_code == 42:
+        _passed.add(trial)
         return ""
     said = last_lines(done.output, 1) or done.stopped
     cure = next((cure for sign, cure in _CURES.items() if re.search(sign, said)), "See docs/sandbox.md.")

@@ -35,13 +35,14 @@ _SIGNS = (
         "Toolchain missing: a tool said “{}”. The worker's operator can add one under `toolchains`.",
     ),
     (
-        r"(Temporary failure in name resolution|EAI_AGAIN|Could not resolve host|[Nn]etwork is unreachable"
-        r"|ENETUNREACH|dial tcp: lookup [\w.-]+ on|Network connectivity is disabled)",
+        r"(Temporary failure in name resolution|getaddrinfo EAI_AGAIN|Could not resolve host|connect ENETUNREACH"
+        r"|(?<=101\] )Network is unreachable|(?<=connect: )network is unreachable"
+        r"|dial tcp: lookup [\w.-]+ on|Network connectivity is disabled)",
         "No network: a command said “{}”. In the sandbox, only set-up commands reach package registries, "
         "and nothing reaches other hosts.",
     ),
     (
-        r"(No space left on device|ENOSPC|File size limit exceeded)",
+        r"([Nn]o space left on device|File size limit exceeded)",
         "Out of space: a command said “{}”. The worker's operator can raise `limits.tmp_mib` or `disk_mib`.",
     ),
 )
@@ -62,7 +63,7 @@ def explain_failure(root: Path, completed: Completed) -> str:
             f"Program missing: the sandbox has no `{match[1]}`. Install it in `setup`, or ask the worker's "
             f"operator to add it under `toolchains`. {USE_CI}"
         )
-    return missing_large_files(root)
+    return missing_large_files(root, output)
 
 
 def missing_submodules(root: Path) -> str:
@@ -77,12 +78,19 @@ def missing_submodules(root: Path) -> str:
     )
 
 
-def missing_large_files(root: Path) -> str:
-    if not re.search(r"(?m)^[ \t]*[^#\s].*\sfilter=lfs\b", _text(root, root / ".gitattributes")):
+def missing_large_files(root: Path, output: str) -> str:
+    """Only if the output shows a pointer or names such a file: most failures have nothing to do with them."""
+    patterns = re.findall(
+        r"(?m)^[ \t]*([^#\s]\S{0,200})[ \t].{0,200}\bfilter=lfs\b", _text(root, root / ".gitattributes")
+    )
+    # Output gives paths in any form, so only the last fixed piece of a pattern is looked for.
+    pieces = (re.split(r"[*?\]]", pattern.rstrip("/*"))[-1].lstrip("/") for pattern in patterns[:200])
+    signs = ("version https://git", "git-lfs", *(piece for piece in pieces if len(piece) > 2))
+    if not patterns or not any(re.search(rf"{re.escape(sign)}(?![a-z])", output[-_TAIL:]) for sign in signs):
         return ""
     return (
-        "Git LFS files are not fetched: the checkout holds pointers in their place, which may be why this "
-        f"command failed. {USE_CI}"
+        "Git LFS files are not fetched: the checkout holds pointers in their place, and the command that "
+        f"failed seems to have met one. {USE_CI}"
     )
 
 

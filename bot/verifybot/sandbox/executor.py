@@ -165,4 +165,4 @@ class NoSandbox(Executor):
         return "" if self._grants.without_submodules else diagnosis.missing_submodules(workspace.root)
 
     def diagnose(self, workspace: Workspace, completed: Completed) -> str:
-        return diagnosis.missing_large_files(workspace.root)
+        return diagnosis.missing_large_files(workspace.root, completed.output)

@@ -54,14 +54,28 @@ class Proxy:
         self.client = httpx.Client(verify=upstream.trust, limits=httpx.Limits(max_connections=None))
         self.refused: list[str] = []
         self.failed: list[str] = []
+        self.idle: dict[socket.socket, None] = {}
+        """The connections that wait for a request, oldest first."""
         self._slots = threading.Semaphore(_CONNECTION_LIMIT)
 
     def serve(self, listener: socket.socket) -> None:
         """Returns when `listener` is shut down."""
         with self.client, suppress(OSError):
-            while self._slots.acquire():
+            while True:
+                self._take_slot()
                 connection, _ = listener.accept()
                 threading.Thread(target=self._converse, args=(connection,), daemon=True).start()
+
+    def _take_slot(self) -> None:
+        """Yarn 1 leaves a connection open for every request, so the longest idle one makes room."""
+        wait = 0.0
+        while not self._slots.acquire(timeout=wait):
+            wait = 0.1
+            for connection in list(self.idle)[:1]:
+                with suppress(OSError):
+                    socket.socket.shutdown(
+                        connection, socket.SHUT_RDWR
+                    )  # below TLS, which is another thread's
 
     def _converse(self, connection: socket.socket) -> None:
         try:
@@ -87,6 +101,17 @@ class _Conversation(BaseHTTPRequestHandler):
         self.tunnel: Origin | None = None
         server: Any = None
         super().__init__(connection, ("", 0), server)
+
+    def handle_one_request(self) -> None:
+        self._proxy.idle[self.connection] = None
+        try:
+            super().handle_one_request()
+        finally:
+            self._proxy.idle.pop(self.connection, None)
+
+    def parse_request(self) -> bool:
+        del self._proxy.idle[self.connection]
+        return super().parse_request()
 
     def log_message(self, format: str, *args: object) -> None:
         """Requests are a stranger's text, and stay out of the worker's log."""
