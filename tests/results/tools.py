@@ -18,7 +18,7 @@ class Folder:
         for name, content in files.items():
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             (path / name).write_text(text(content))
-        self.locator = Locator(list(files), str(path), cwd)
+        self.locator = Locator(list(files), str(path), cwd, files.__getitem__)
 
     def run(self, command):
         env = {

@@ -1,10 +1,9 @@
 """From a path as a tool printed it to a file of the repository."""
 
-import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from copy import copy
 from functools import cached_property
 from urllib.parse import unquote
@@ -16,9 +15,9 @@ _JVM_SOURCES = (".java", ".kt", ".groovy", ".scala")
 class _Index:
     """The repository's files, to be looked up by how their paths end. Each part is built on first use."""
 
-    def __init__(self, files: Collection[str], root: str) -> None:
+    def __init__(self, files: Collection[str], read: Callable[[str], str] | None) -> None:
         self.files = files if isinstance(files, set | frozenset) else frozenset(files)
-        self._root = root
+        self._read = read
         self._endings: dict[str, dict[str, list[str]]] = {}
 
     @cached_property
@@ -43,12 +42,8 @@ class _Index:
         """Each module's name and folder, longest name first. Only go.mod says where an import path starts."""
         modules = []
         for path in self.ending_in("go.mod"):
-            file = os.path.join(self._root, path)
-            if os.path.isfile(file) and not os.path.islink(file):
-                with open(file, encoding="utf-8-sig", errors="replace") as stream:
-                    named = re.search(r'^[ \t]*module[ \t]+"?([^\s"]+)', stream.read(1 << 16), re.M)
-                if named:
-                    modules.append((named[1], posixpath.dirname(path)))
+            if self._read and (named := re.search(r'^[ \t]*module[ \t]+"?([^\s"]+)', self._read(path), re.M)):
+                modules.append((named[1], posixpath.dirname(path)))
         return sorted(modules, key=lambda module: (-len(module[0]), module))
 
 
@@ -60,12 +55,17 @@ def _endings(path: str) -> Iterator[str]:
 
 
 class Locator:
-    """`files` are the repository's paths, `root` the checkout as the tool saw it, `cwd` where it ran."""
+    """`files` are the repository's paths, `root` the checkout as the tool saw it, `cwd` where it ran.
 
-    def __init__(self, files: Collection[str], root: str, cwd: str = ".") -> None:
-        self._index = _Index(files, root)
-        roots = dict.fromkeys(path.rstrip("/") for path in (root, os.path.realpath(root)))
-        self._roots = sorted(roots, key=len, reverse=True)
+    `read` gives a repository file's text; without it Go import paths are not placed. The disk is never
+    touched: `root` may be inside a sandbox, or gone.
+    """
+
+    def __init__(
+        self, files: Collection[str], root: str, cwd: str = ".", read: Callable[[str], str] | None = None
+    ) -> None:
+        self._index = _Index(files, read)
+        self._root = root.rstrip("/")
         self._cwd = self._inside(cwd) or "."
         self._folders: tuple[str, ...] = (self._cwd,)
         self._known: dict[str, str | None] = {}
@@ -112,19 +112,17 @@ class Locator:
 
     def scrub(self, text: str) -> str:
         """Takes the checkout's own place out of text, so that it compares equal between two checkouts."""
-        for root in self._roots:
-            if root and root in text:
-                pattern = rf"(?:file://|(?<![\w.-])){re.escape(root)}(?:(/)|(?![\w-]))"
-                text = re.sub(pattern, lambda match: "" if match[1] else ".", text)
-        return text
+        if not self._root or self._root not in text:
+            return text
+        pattern = rf"(?:file://|(?<![\w.-])){re.escape(self._root)}(?:(/)|(?![\w-]))"
+        return re.sub(pattern, lambda match: "" if match[1] else ".", text)
 
     def _inside(self, path: str) -> str | None:
         path = posixpath.normpath(path)
         if not path.startswith("/"):
             return None if path.partition("/")[0] == ".." else path
-        for root in self._roots:
-            if f"{path}/".startswith(f"{root}/"):
-                return path[len(root) + 1 :] or "."
+        if f"{path}/".startswith(f"{self._root}/"):
+            return path[len(self._root) + 1 :] or "."
         return None
 
     def _find(self, path: str) -> str | None:
