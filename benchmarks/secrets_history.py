@@ -14,6 +14,7 @@ from secrets_common import print_table
 from verifybot.engine import verify
 from verifybot.git.changes import Refs
 from verifybot.git.repo import Repo
+from verifybot.model.errors import CannotVerify
 from verifybot.model.report import Status
 from verifybot.policy.request import Request
 from verifybot.runs.host import Host
@@ -28,7 +29,12 @@ def replay(folder: Path, last: int, host: Host, notes: list[str]) -> list[object
         head, *parents = line.split()
         if not parents:
             continue
-        report = verify(repo, Request(refs=Refs(base=parents[0], head=head), gates=("security",)), host)
+        try:
+            report = verify(repo, Request(refs=Refs(base=parents[0], head=head), gates=("security",)), host)
+        except CannotVerify as error:
+            statuses[Status.ERROR] += 1
+            notes.append(f"- {folder.name} {head[:10]} {error}")
+            continue
         (gate,) = report.gates
         statuses[gate.status] += 1
         commits += len(report.change.commits)

@@ -64,6 +64,13 @@ def test_a_mode_a_move_and_a_deletion_add_nothing(project):
     assert added(project, before, change) == {"e.py": {2: b"2"}}
 
 
+def test_the_diff_can_be_narrowed_to_literal_paths(project):
+    old, new = project.commit(), project.commit({"*.md": "1\n", "a.md": "2\n"})
+    repo = Repo.discover(project.path)
+    assert patch.added_lines(repo, old, new, ["*.md"]) == {"*.md": [range(1, 2)]}
+    assert patch.added_lines(repo, old, new, ["absent"]) == {}
+
+
 def test_a_submodules_commit_is_no_content(project):
     commits = [project.commit()]
     for target in ("1" * 40, "2" * 40):

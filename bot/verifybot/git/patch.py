@@ -30,19 +30,23 @@ class Added(NamedTuple):
     """The lines, each ending in a line feed, with any carriage returns kept."""
 
 
-def stream_added(repo: Repo, pairs: Iterable[tuple[str, str]]) -> Iterator[Added]:
+def stream_added(repo: Repo, pairs: Iterable[tuple[str, str]], paths: Iterable[str] = ()) -> Iterator[Added]:
     """What each `(commit, parent)` adds to its parent. Raises `GitError` if the output is not whole."""
     asked = "".join(f"{commit} {parent}\n" for commit, parent in pairs).encode()
-    with repo.stream("diff-tree", "--stdin", "--always", *DIFF_OPTIONS, *_PATCH, stdin=asked) as out:
+    options = ("--stdin", "--always", *DIFF_OPTIONS, *_PATCH)
+    with repo.stream("diff-tree", *options, "--", *paths, stdin=asked) as out:
         seen = yield from _PatchReader(out).read()
     if seen != asked.count(b"\n"):
         raise GitError("git's patch ended before the last commit, so the change was not read whole.")
 
 
-def added_lines(repo: Repo, old: str, new: str) -> dict[str, list[range]]:
-    """For each file, the lines of commit `new` that commit `old` lacks."""
+def added_lines(repo: Repo, old: str, new: str, paths: Iterable[str] = ()) -> dict[str, list[range]]:
+    """For each file, the lines of commit `new` that commit `old` lacks.
+
+    `paths` narrows the diff. A rename is seen only if both of its names are among them.
+    """
     lines: dict[str, list[range]] = {}
-    for added in stream_added(repo, [(new, old)]):
+    for added in stream_added(repo, [(new, old)], paths):
         lines.setdefault(added.path, []).append(range(added.line, added.line + added.text.count(b"\n")))
     return lines
 

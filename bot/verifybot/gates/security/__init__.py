@@ -1,6 +1,7 @@
 """Does the branch add a secret or a sensitive file?"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from verifybot.gates.context import Context
 from verifybot.gates.security.leaks import find_leaks
@@ -18,19 +19,31 @@ MAX_COMMITS = 20_000
 
 
 def run(context: Context) -> Outcome:
-    return _scan(context)
+    ignored = PathScope(context.config.gates.security.ignore_paths)
+    ours = _scan(context, ignored)
+    if not any(each.gate == "security" for each in (*context.plan.checks, *context.plan.blocked)):
+        return ours
+    from verifybot.gates.diagnostics import run_scanners  # slow to import, and seldom needed
+
+    # After our scan, so that the values which it found are masked in what the scanners print.
+    theirs = run_scanners(context, "security")
+    kept = [each for each in theirs.findings if each.unverified or not each.path or each.path not in ignored]
+    return replace(
+        theirs,
+        summary=f"{ours.summary}. {theirs.summary}",
+        findings=[*ours.findings, *kept],
+        unread=ours.unread,
+        skipped=False,
+    )
 
 
-def _scan(context: Context) -> Outcome:
+def _scan(context: Context, ignored: PathScope) -> Outcome:
     commits = context.change.commits
-    if not commits:
-        return Outcome("No commits to scan", skipped=True)
     if len(commits) > MAX_COMMITS:
         raise CannotVerify(
             f"The change has {len(commits):,} commits, and the limit is {MAX_COMMITS:,}. "
             "Check that the base is the right branch, or split the change."
         )
-    ignored = PathScope(context.config.gates.security.ignore_paths)
     history = versions(context.repo, commits) + final_versions(context.change)
     wanted = [v for v in history if v.mode != SUBMODULE_MODE and v.file.path not in ignored]
     reader = Reader(context)

@@ -9,4 +9,4 @@ from verifybot.policy.config.section import Pattern
 @dataclass(frozen=True)
 class SecuritySection(CommandSection):
     ignore_paths: tuple[Pattern, ...] = ()
-    """Paths that are not scanned."""
+    """Paths that are not scanned for secrets. The report lists them as unread."""
