@@ -54,13 +54,13 @@ def faults(index: Index, path: str) -> Iterator[Fault]:
 
 def _absent(target: Target, source: Import | Reference) -> Iterator[Fault]:
     if isinstance(target, Package) and not target.declared:
-        message = f"`{target.name}` is imported, but is neither a declared dependency nor in the tree."
+        message = f"`{target.name}` is imported, but is not declared as a dependency."
         yield Fault("undeclared", source.line, target.name, message, target.declared is False, source, target)
     elif isinstance(target, Missing):
         message = (
             f"The module `{target.name}` does not exist: nothing is at {target.where}."
             if target.what == "module"
-            else f"`{target.name}` is used here, but {target.where or 'the root package'} does not provide it."
+            else f"`{target.name}` is used here, but {target.where or 'the root'} does not provide it."
         )
         yield Fault("missing", source.line, target.name, message, target.certain, source, target)
 

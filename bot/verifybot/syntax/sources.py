@@ -109,17 +109,23 @@ class Sources:
         return decode(self.content(path)).replace("\r\n", "\n")
 
     def mentioning(self, names: Iterable[str]) -> dict[str, set[str]]:
-        """For each name, the files that hold its words. Ask for many at once: a call reads all files."""
+        """For each name, the code files that hold all its words."""
         asked = {name: words(name.encode("utf-8", "replace")) for name in names}
-        if new := {word for found in asked.values() for word in found} - self._mentions.keys():
+        self.search_for(" ".join(asked))
+        holders = {name: [self._mentions[word] for word in found] or [set()] for name, found in asked.items()}
+        return {name: set.intersection(*sets) if sets[1:] else sets[0] for name, sets in holders.items()}
+
+    def search_for(self, text: str) -> None:
+        """Prepares `mentioning` for all words of `text`. Any new word costs a pass over all code."""
+        if new := set(words(text.encode("utf-8", "replace"))).difference(self._mentions):
             self._mentions |= {word: set() for word in new}
-            for path, content in self.stream(p for p in self.blobs if is_code(p) and not is_vendored(p)):
+            for path, content in self.stream(self._own_code):
                 for word in new.intersection(words(content)):
                     self._mentions[word].add(path)
-        return {
-            name: set.intersection(*(self._mentions[word] for word in found)) if found else set()
-            for name, found in asked.items()
-        }
+
+    @cached_property
+    def _own_code(self) -> list[str]:
+        return [path for path in self.blobs if is_code(path) and not is_vendored(path)]
 
     def outline(self, path: str) -> Outline | None:
         """None if there is no such file, or if it cannot be read; `unread` then says why."""

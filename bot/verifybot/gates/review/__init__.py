@@ -5,29 +5,77 @@ A rule is a function from a `Branch` to findings, and a row in `RULES`.
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from verifybot.gates.context import Context
-from verifybot.gates.review import size
-from verifybot.gates.review.branch import Branch
-from verifybot.model.findings import Finding, Severity
+from verifybot.gates.review import (
+    blind_spots,
+    conflicts,
+    cycles,
+    duplicates,
+    references,
+    risks,
+    size,
+    spelling,
+)
+from verifybot.gates.review.branch import CODE_FILE_LIMIT, Branch
+from verifybot.git.tree import Tree
+from verifybot.model.findings import Finding, Severity, Unread, unverified
+from verifybot.model.once import Once
 from verifybot.model.report import Outcome
 from verifybot.model.text import plural
 
-RULES: tuple[Callable[[Branch], Iterable[Finding]], ...] = (
+Rule = Callable[[Branch], Iterable[Finding]]
+
+RULES: tuple[Rule, ...] = (
     size.too_many_files,
     size.no_tests,
     size.short_description,
+    conflicts.markers,
+    risks.risky_files,
+    risks.data_deletion,
+    references.broken,
+    cycles.new_cycles,
+    risks.removed_api,
+    blind_spots.new_stubs,
+    blind_spots.swallowed_errors,
+    blind_spots.debugging,
+    blind_spots.unused_exports,
+    duplicates.twins,
+    spelling.second_spellings,
 )
+
+
+class ExactReview(NamedTuple):
+    findings: list[Finding]
+    unread: list[Unread]
+
+
+_reviews: WeakKeyDictionary[Tree, Once[ExactReview]] = WeakKeyDictionary()
+
+
+def exact_review(context: Context) -> ExactReview:
+    """What the rules find, with no model. It is worked out once a run, whichever gates ask."""
+    return _reviews.setdefault(context.head, Once()).get((), lambda: _apply_rules(Branch(context)))
+
+
+def _apply_rules(branch: Branch) -> ExactReview:
+    findings = [finding for rule in branch.each(RULES) for finding in rule(branch)]
+    if branch.too_large:
+        message = f"More than {CODE_FILE_LIMIT:,} code files changed, so their code was not reviewed."
+        findings.append(unverified("review/too-large", message, "Split the change into smaller ones."))
+    return ExactReview(findings, [Unread(*item) for item in sorted(branch.head.unread.items())])
 
 
 def run(context: Context) -> Outcome:
     if not context.change.files:
         return Outcome("Nothing changed", skipped=True)
-    branch = Branch(context)
-    findings = [finding for rule in RULES for finding in rule(branch)]
+    findings, unread = exact_review(context)
     return Outcome(
         _summary(findings, len(context.change.files)),
         findings,
+        unread=unread,
         not_run=["Semantic review did not run: no model reviewer is set up."],
     )
 

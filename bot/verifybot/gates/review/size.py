@@ -9,8 +9,10 @@ from verifybot.model.findings import Finding, Severity
 from verifybot.model.paths import is_source, is_test_code
 from verifybot.model.text import plural, some
 
-_NOT_PROSE = r"(?ims)<!--.*?(?:-->|\Z)|^#{1,6} [^\n]*|^(?:[a-z-]+-by|change-id):[^\n]*"
-"""A template's comments and headings, and a commit's trailers, describe nothing."""
+
+def prose(description: str) -> str:
+    """Without a template's comments and headings and a commit's trailers, which describe nothing."""
+    return re.sub(r"(?ims)<!--.*?(?:-->|\Z)|^#{1,6} [^\n]*|^(?:[a-z-]+-by|change-id):[^\n]*", "", description)
 
 
 def too_many_files(branch: Branch) -> Iterator[Finding]:
@@ -58,7 +60,7 @@ def short_description(branch: Branch) -> Iterator[Finding]:
     change, least = branch.context.change, branch.settings.min_description
     if change.candidate != change.head and len(change.commits) == 1 and not change.description:
         return  # nothing is committed yet, so there has been no place to write one
-    length = len(" ".join(re.sub(_NOT_PROSE, "", change.description).split()))
+    length = len(" ".join(prose(change.description).split()))
     if length < least:
         yield Finding(
             "review/short-description",

@@ -54,6 +54,14 @@ class Resolver(ABC):
         """The modules that a file declares without importing them, each with its line."""
         return iter(())
 
+    @abstractmethod
+    def public_modules(self, path: str) -> list[str]:
+        """The files through which code outside the repository may reach what `path` defines."""
+
+    def is_public(self, module: str, name: str, found: Symbol) -> bool:
+        """Whether outside code is meant to use what one of the public modules offers under a name."""
+        return True
+
     def checks_calls(self, path: str) -> bool:
         """Whether a call with the wrong number of arguments is an error."""
         return True

@@ -144,6 +144,14 @@ class _Go(Resolver):
             return only(methods)
         return super().in_type(owner, name)
 
+    def public_modules(self, path: str) -> list[str]:
+        outline = self.sources.outline(path)
+        hidden = re.search(r"(?:^|/)(?:internal|cmd)/", path) or not outline or outline.package == "main"
+        return [] if hidden else [path]
+
+    def is_public(self, module: str, name: str, found: Symbol) -> bool:
+        return found.definition.exported
+
     def loaded(self, path: str, item: Import) -> str | None:
         return None if path.endswith("_test.go") else super().loaded(path, item)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from verifybot.syntax.languages import ending, is_code
 from verifybot.syntax.outline import Import
-from verifybot.syntax.resolvers.base import Resolver, only, settled, strings, symbol
+from verifybot.syntax.resolvers.base import Resolver, only, settled, strings, symbol, table
 from verifybot.syntax.resolvers.node_packages import NodePackages, is_builtin, substitutions
-from verifybot.syntax.sources import Sources, join
+from verifybot.syntax.sources import Sources, folders_above, join
 from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
 
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts")
@@ -146,6 +146,18 @@ class _JavaScript(Resolver):
         # `export {a as b} from` binds nothing here.
         imports = [i for i in outline.imports if i.alias == name and not (i.local or i.exported)]
         return symbol(path, outline.named(name)) or only([settled(self.imported(path, i)) for i in imports])
+
+    def public_modules(self, path: str) -> list[str]:
+        home = next((folder for folder in folders_above(path) if self._packages.manifest(folder)), "")
+        manifest = self._packages.manifest(home)
+        if manifest.get("private") or not manifest.keys() & {"main", "exports", "module"}:
+            return []
+        subpaths = [key for key in table(manifest, "exports") if key.startswith("./") and "*" not in key]
+        entries = (self._entry(path, home, subpath) for subpath in (".", *subpaths))
+        # An entry offers what lies in its folder and below; the others need no parsing.
+        return [
+            e.path for e in entries if isinstance(e, Module) and path.startswith(e.path.rpartition("/")[0])
+        ]
 
     def loaded(self, path: str, item: Import) -> str | None:
         if item.name not in ("", "*") and self.checks_calls(path):

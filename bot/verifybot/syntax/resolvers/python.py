@@ -10,7 +10,7 @@ from verifybot.syntax.outline import Import
 from verifybot.syntax.resolvers.base import Resolver, only
 from verifybot.syntax.resolvers.python_packages import PROJECT_FILES, Requirements, is_standard
 from verifybot.syntax.sources import Sources, folders_above, join
-from verifybot.syntax.targets import Missing, Module, Package, Target
+from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
 
 _FROM = re.compile(r"(?m)^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)")
 
@@ -132,6 +132,22 @@ class _Python(Resolver):
         if starred := self.through_stars(path, (i for i in outline.imports if i.name == "*"), name):
             return only(starred)
         return None if outline.opaque or name.startswith("__") else Missing(name, path)
+
+    def public_modules(self, path: str) -> list[str]:
+        """Python hides nothing, so only packages' `__init__.py` and modules with `__all__` count."""
+        folders = [folder for folder in folders_above(path) if not re.search(r"(?:^|/)_", folder)]
+        if not any(join(folder, name) in self.sources.blobs for folder in folders for name in PROJECT_FILES):
+            return []
+        outline = self.sources.outline(path)
+        listing = [path] if outline and outline.listed and not re.search(r"(?:^|/)_", path) else []
+        return listing + [file for f in folders if (file := join(f, "__init__.py")) in self.sources.blobs]
+
+    def is_public(self, module: str, name: str, found: Symbol) -> bool:
+        outline = self.sources.outline(module)
+        if outline and outline.listed is not None:
+            return name in outline.listed
+        inside = found.path.startswith(module.removesuffix("__init__.py"))
+        return inside and found.definition.kind != "variable"
 
     def loaded(self, path: str, item: Import) -> str | None:
         module = self.module(path, item)

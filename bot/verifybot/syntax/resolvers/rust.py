@@ -14,6 +14,7 @@ _STANDARD = re.compile(r"std|core|alloc|proc_macro|test|[iuf](?:\d+|size)|str|ch
 _PRELUDE = re.compile(
     r"As(?:Mut|Ref)|Box|Clone|Default|Drop|Err|From(?:Iterator)?|Into(?:Iterator)?|Iterator|None|Ok|Option|Ord"
     r"|Partial(?:Eq|Ord)|Result|Self|Some|String|Try(?:From|Into)|Vec|drop|(?:size|align)_of(?:_val)?"
+    r"|Copy|Eq|Extend|Fn(?:Mut|Once)?|(?:Into)?Future|Send|Sized|Sync|To(?:Owned|String)|Unpin"
 )
 _FROM_TRAITS = re.compile(r"default|clone|fmt|eq|cmp|hash|next|(?:try_)?(?:from|into)\w*|to_\w+|as_\w+")
 
@@ -206,6 +207,27 @@ class _Rust(Resolver):
                 and "cfg(" not in "".join(item.decorators).replace("cfg(test)", "")
             ):
                 yield item.line, self._crates.child(Module(path, tuple(d.name for d in around)), item)
+
+    def public_modules(self, path: str) -> list[str]:
+        home = self._crates.home(path)
+        chain = self._crates.ancestors(Module(path))[::-1]
+        if home is None or chain[0] != self._crates.library(home) or not self._crates.is_published(home):
+            return []
+        public = [chain[0].path]
+        for module in chain[1:]:
+            name = module.path.removesuffix(".rs").removesuffix("/mod").rpartition("/")[2]
+            if f"pub mod {name};" not in self.sources.text(public[-1]):
+                break
+            public.append(module.path)
+        return public
+
+    def is_public(self, module: str, name: str, found: Symbol) -> bool:
+        """`pub(crate)` is exported too, but not to outsiders."""
+        offered = re.search(
+            rf"\bpub (?:use [^;]*|(?:\w+ )+)(?:\b{re.escape(name)}\b|\*)", self.sources.text(module)
+        )
+        line = self.sources.text(found.path).split("\n")[found.definition.line - 1]
+        return offered is not None and line.lstrip().startswith("pub ")
 
     def unit(self, path: str) -> str:
         """Modules of one crate may use each other freely; crates may not."""

@@ -39,6 +39,9 @@ class Crates:
         home = next((folder for folder in folders_above(path) if folder in self._manifests), None)
         return home if home is not None and "package" in self._manifests[home] else None
 
+    def is_published(self, home: str) -> bool:
+        return table(self._manifests[home], "package").get("publish") is not False
+
     def library(self, home: str) -> Module | None:
         path = join(home, str(table(self._manifests.get(home), "lib").get("path", "src/lib.rs")))
         return Module(path) if path in self._sources.blobs else None

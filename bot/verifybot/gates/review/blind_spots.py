@@ -1,0 +1,140 @@
+"""What is easy to overlook in a diff: stubs, dropped errors, debugging, and exports that nothing uses."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from verifybot.gates.review.branch import Added, Branch, Edit
+from verifybot.model.findings import Finding, Severity
+from verifybot.syntax import Outline, is_code, stubs
+from verifybot.syntax.stubs import is_for_tests, qualified
+
+_DEBUGGING = re.compile(
+    r"breakpoint|(?:i?pdb|pudb)\.set_trace|console\.(?:log|debug|dir)|(?:it|test|describe)\.only|dbg!"
+    r"|println|spew\.Dump|runtime\.Breakpoint"
+)
+_PRINTS = re.compile(r"print|e?println!|fmt\.Print(?:ln|f)?")
+_MEANT_TO_PRINT = r"(?:^|/)(?:scripts?|bin|cli|cmd|tools|build|bench\w*|perf[\w-]*|examples?|docs?)[/.]"
+_SHOWN_TO_OTHERS = (
+    r"(?:^|/)(?:examples?|docs?|docs_src|bench\w*|test-?utils?|testing|mocks?)[/.]|mock|fake|stub"
+)
+_CALLED_BY_NAME = re.compile(
+    r"main|default|[A-Z]+|pytest_\w+|Command|Migration|(?:up|down)(?:grade)?|handler|setup"
+)
+
+
+def new_stubs(branch: Branch) -> Iterator[Finding]:
+    added = {(item.path, item.name) for item in branch.added}
+    for edit in branch.product:
+        if edit.path.endswith((".pyi", ".d.ts")) or re.search(_SHOWN_TO_OTHERS, edit.path):
+            continue
+        before = {qualified(*found): found[1].body for found in edit.old.walk()}
+        for stub in stubs(edit.new):
+            gutted = before.get(stub.name) == "code" and _is_newly(edit, stub.name, stub.definition.body)
+            if gutted or ((edit.path, stub.name) in added and (stub.likely or stub.definition.parameters)):
+                yield Finding(
+                    "review/stub",
+                    Severity.IMPORTANT if stub.likely or gutted else Severity.SUGGESTION,
+                    stub.message + " It had an implementation before this branch." * gutted,
+                    "Implement it or remove it. If it is meant to stay so, say why in a comment inside it.",
+                    edit.path,
+                    stub.definition.line,
+                    key=stub.name,
+                )
+
+
+def _is_newly(edit: Edit, name: str, body: str) -> bool:
+    """Overloads and conditional variants share a name, and one of them may have been bare all along."""
+    return not any(qualified(*found) == name and found[1].body == body for found in edit.old.walk())
+
+
+def swallowed_errors(branch: Branch) -> Iterator[Finding]:
+    def lines(outline: Outline, text: str) -> list[int]:
+        return [mark.line for mark in outline.marks if mark.kind == "swallowed"]
+
+    for edit in branch.product:
+        for line in _new_lines(branch, edit, lines, reach=2):
+            yield Finding(
+                "review/swallowed-error",
+                Severity.IMPORTANT,
+                "An error is dropped here without a trace.",
+                "Handle it, log it or pass it on. If it is safe to ignore, say why in a comment there.",
+                edit.path,
+                line,
+            )
+
+
+def debugging(branch: Branch) -> Iterator[Finding]:
+    written = {file.path for file in branch.written}
+    for edit in branch.edits:
+        if edit.path in written and not re.search(_MEANT_TO_PRINT, edit.path):
+            for line in _new_lines(branch, edit, _debugging_lines, reach=0):
+                message, fix = (
+                    "This looks like leftover debugging.",
+                    "Remove it, or use the project's logger.",
+                )
+                yield Finding("review/debugging", Severity.SUGGESTION, message, fix, edit.path, line)
+
+
+def _debugging_lines(outline: Outline, text: str) -> list[int]:
+    lines = text.split("\n")
+    found = [mark.line for mark in outline.marks if mark.kind == "debugger"]
+    for call in outline.references:
+        name = ".".join(call.names) if call.arguments and not call.local else ""
+        labelled = _PRINTS.fullmatch(name) and re.search(
+            r"""["'](?:\W*(?:DEBUG|HERE|XXX)\b|>>>)""", "".join(lines[call.line - 1 : call.line])
+        )
+        if labelled or (_DEBUGGING.fullmatch(name) and not outline.named(name)):
+            found.append(call.line)
+    return found
+
+
+def _new_lines(
+    branch: Branch, edit: Edit, find: Callable[[Outline, str], list[int]], reach: int
+) -> list[int]:
+    """The finds on added lines, if the file has more than it had: moved and re-indented code is not new."""
+    found = find(edit.new, branch.head.text(edit.path))
+    more = len(found) - len(find(edit.old, branch.base.text(edit.old_path)))
+    tests = (
+        [range(d.line, d.end_line + 1) for around, d in edit.new.walk() if is_for_tests(around, d)]
+        if reach
+        else []
+    )
+    return [
+        line
+        for line in (found if more > 0 else ())
+        if any(branch.context.is_added(edit.path, line + step) for step in range(reach + 1))
+        if not any(line in test for test in tests)
+    ]
+
+
+def unused_exports(branch: Branch) -> Iterator[Finding]:
+    candidates = [item for item in branch.added if _needs_a_user(item)]
+    # Settings, templates and docs name code too: entry points, routes, a library's documented API.
+    others = [file.path for file in branch.written if file.is_file and not is_code(file.path)]
+    prose = b"\n".join(content for _, content in branch.head.stream(others)) if candidates else b""
+    for path, name, definition in candidates:
+        once = (
+            len(re.findall(rf"(?m)^(?!\s*(?://|#|/?\*)).*\b{re.escape(name)}\b", branch.head.text(path))) == 1
+        )
+        if once and branch.mentions(name) <= {path} and name.encode() not in prose:
+            yield Finding(
+                "review/unused-export",
+                Severity.SUGGESTION,
+                f"`{name}` is new, and nothing in the repository uses it.",
+                "Use it, test it or remove it.",
+                path,
+                definition.line,
+                key=name,
+            )
+
+
+def _needs_a_user(item: Added) -> bool:
+    definition = item.definition
+    registered = definition.opaque and definition.kind == "function"  # a decorator hands it to a framework
+    return (
+        definition.exported
+        and item.name == definition.name
+        and definition.kind not in ("module", "impl", "test")
+        and not (definition.kind == "variable" and item.path.endswith(".py"))
+        and not (registered or _CALLED_BY_NAME.fullmatch(item.name) or re.search(_SHOWN_TO_OTHERS, item.path))
+    )
