@@ -130,6 +130,8 @@ def test_a_complaint_about_settings_is_no_diagnostic(tmp_path):
         ("bin/run:2:5: warning: Quote this [SC2046]", ("", "bin/run", 2, False)),
         ("bin/run:2: anything at all", ("", "bin/run", 2, True)),
         ("generated/b.c:2:1: error: unknown type", ("", None, 2, True)),
+        ("error: cannot parse: a.py:1:4", ("invalid-syntax", "a.py", 1, True)),
+        ('12 |     sample = "a.py:3: error: quoted in an excerpt"', None),
         ("a.py:3: note: See the documentation", None),
         ("/usr/lib/x.py:9: DeprecationWarning: going away", None),
         ("make: *** [Makefile:3: lint] Error 1", None),
@@ -157,6 +159,7 @@ def test_make_says_which_folder_a_path_is_in():
     [
         ("nothing known\n", None),
         ("All checks passed!\n", 0),
+        ("2 files would be reformatted, 1 file would fail to reformat.\n", 3),
         ("Found 5 errors (2 fixed, 3 remaining).\n", 3),
         ("Found 2 errors in 1 file (checked 3 source files)\n✖ 4 problems (1 error, 3 warnings)\n", 3),
         ("[warn] Code style issues found in the above file. Run Prettier with --write to fix.\n", 1),

@@ -81,6 +81,13 @@ def test_a_repeated_case_is_a_retry(attempts, status):
     assert (only.status, only.message) == (status, f"try {attempts.index('F')}")
 
 
+@pytest.mark.parametrize(("last", "status"), [("", "flaky"), ('<failure message="no"/>', "failed")])
+def test_pytest_leaves_an_empty_case_for_each_rerun(last, status):
+    attempts = "".join(f'<testcase classname="a" name="t">{body}</testcase>' for body in ("", "", last))
+    (only,) = read(f'<testsuite name="pytest">{attempts}</testsuite>').cases
+    assert (only.status, only.message == "no") == (status, status == "failed")
+
+
 def test_jest_junits_twins_stay_apart_and_its_colours_do_no_harm():
     suite = read("""
         <testsuites name="jest tests"><testsuite name="cart">

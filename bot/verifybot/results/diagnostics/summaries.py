@@ -15,6 +15,7 @@ _SUMMARIES = tuple(
         (rf"[✖×] \d+ problems? \({_N} errors?, ", 0),  # ESLint
         (rf"{_N} errors?, \d+ warnings?, \d+ (?:informations?|notes?)", 0),  # pyright
         (rf"{_N} files? would be reformatted", 0),  # ruff format, black
+        (rf"(?:\d+ files? would be [a-z ]++, )*+{_N} files? would fail to reformat", 0),  # black
         (rf"\[warn\] Code style issues found in {_N} files", 0),  # Prettier
         (r"\[warn\] Code style issues found in the above file", 1),
         (rf"(?:\[INFO\] )?{_N} errors? ?$", 0),  # javac, Maven

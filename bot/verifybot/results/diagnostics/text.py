@@ -12,12 +12,15 @@ from verifybot.results.types import Diagnostic
 Found = Iterator[Diagnostic | None]
 Reader = Callable[[re.Match[str], Locator], Found]
 
-_PATH = r"(?P<path>[^\s:][^:\n]*+)"
+# No quote and no bar: an excerpt of code that looks like a diagnostic has one or the other before it.
+_NAME = r'[^\s:"|][^:\n"|]*'
+_PATH = rf"(?P<path>{_NAME}+)"
 _AT = r":(?P<line>\d{1,9})(?::(?P<column>\d{1,9}))?"
 _LEVEL = r"(?P<level>error|warning)"
 _RUFF_CODE = (
     r"(?P<code>[A-Z]{1,6}\d{1,4}|[a-z]++(?:-[a-z]++)++(?=:)|unformatted(?=:)|SyntaxError(?=:)):? (?:\[\*\] )?"
 )
+_MYPY_CODE = re.compile(r"\s\[([a-z][a-z-]*+)\]$")
 _ESLINT_ROW = re.compile(r"^ ++(\d{1,9}):(\d{1,9}) ++(error|warning) ++(.*(?:\n(?! +\d+:\d+ ).+)*+)", re.M)
 
 
@@ -57,9 +60,9 @@ def _arrow(match: re.Match[str], _: Locator) -> Found:
 def _mypy(match: re.Match[str], _: Locator) -> Found:
     message, following = match["message"], match["rest"]
     # --pretty wraps the message, and then shows the code with a mark below it.
-    if match["mark"] or re.search(r"(?:^|\s)\[[a-z-]+\]$", following):
+    if not _MYPY_CODE.search(message) and (match["mark"] or _MYPY_CODE.search(following)):
         message += following
-    coded = re.search(r"\s\[([a-z][a-z-]*+)\]$", message)
+    coded = _MYPY_CODE.search(message)
     yield _from(
         match, "mypy", message=message[: coded.start()] if coded else message, code=coded[1] if coded else ""
     )
@@ -107,12 +110,13 @@ def _generic(match: re.Match[str], locator: Locator) -> Found:
 
 def _coded(match: re.Match[str], locator: Locator) -> Found:
     """ruff's concise form is flake8's, but only ruff ends with a summary."""
-    return _if_file("ruff" if _has_ruff_summary(match.string) else "flake8")(match, locator)
+    is_ruff = match["code"].islower() or _has_ruff_summary(match.string)
+    return _if_file("ruff" if is_ruff else "flake8")(match, locator)
 
 
 @lru_cache(maxsize=1)
 def _has_ruff_summary(text: str) -> bool:
-    return bool(re.search(r"^(?:Found \d+ errors?(?:\.| \()|\d+ files? would be reformatted)", text, re.M))
+    return bool(re.search(r"^Found \d+ errors?(?:\.| \()", text, re.M))
 
 
 _RUSTC = (
@@ -123,16 +127,16 @@ _RUFF = rf"{_RUFF_CODE}(?P<message>.*)\n *+--> {_PATH}(?::cell \d+)?(?:{_AT})?$"
 _TSC = rf"{_LEVEL} (?P<code>TS\d+): (?P<message>.*(?:\n  ++[^\s/].*)*+)"
 _PYRIGHT = rf" ++{_PATH}{_AT} - (?P<level>error|warning|information): (?P<message>.*(?:\n  [ \xa0].*)*+)"
 _MYPY = (
-    rf"(?P<path>[^\s:][^:\n]*\.pyi?){_AT}(?::\d+:\d+)?: (?P<level>error|warning|note):(?P<message>.*)"
+    rf"(?P<path>{_NAME}\.pyi?){_AT}(?::\d+:\d+)?: (?P<level>error|warning|note):(?P<message>.*)"
     r"(?=(?P<rest>(?:\n(?![^:\n]*+:\d|Found \d|Success: )\S.*){0,20}+)(?P<mark>\n    .*\n ++\^)?)"
 )
 _BIOME_MARK = r"(?P<level>[×✖!⚠iℹ])"
 _BIOME = (
-    rf"(?P<path>[^\s:][^:\n]*?)(?:{_AT})? (?P<code>[a-z][\w/]*+)(?:  [A-Z]++ ){{0,2}} ━++\n"
+    rf"(?P<path>{_NAME}?)(?:{_AT})? (?P<code>[a-z][\w/]*+)(?:  [A-Z]++ ){{0,2}} ━++\n"
     rf"\s*+{_BIOME_MARK} (?P<message>.*(?:\n    \S.*)*+)"
 )
 _PRETTIER = rf"\[error\] {_PATH}: (?P<message>\w*Error: .*) \((?P<line>\d+):(?P<column>\d+)\)$"
-_UNPARSED = rf"error: (?:cannot format|Failed to parse) {_PATH}(?:{_AT})?: (?P<message>.*)"
+_UNPARSED = rf"error: (?P<message>cannot (?:format|parse)|Failed to parse):? {_PATH}(?:{_AT})?"
 _MAVEN = rf"\[(?P<level>ERROR|WARNING)\] {_PATH}:\[(?P<line>\d+)(?:,(?P<column>\d+))?\] (?P<message>.*)"
 _GENERIC = (
     rf"(?:vet: )?{_PATH}{_AT}(?(column):?|:) "
@@ -144,7 +148,7 @@ _GENERIC = (
 _FORMS: tuple[tuple[str, str, Reader], ...] = (
     ("--> ", _RUSTC, _arrow),
     ("--> ", _RUFF, _plain("ruff")),
-    (" TS", rf"(?P<path>\S.*?)\((?P<line>\d+),(?P<column>\d+)\): {_TSC}", _plain("tsc")),
+    (" TS", rf"(?P<path>{_NAME}?)\((?P<line>\d+),(?P<column>\d+)\): {_TSC}", _plain("tsc")),
     (" TS", rf"{_PATH}{_AT} - {_TSC}", _plain("tsc")),
     (" - ", _PYRIGHT, _pyright),
     (".py", _MYPY, _mypy),

@@ -32,7 +32,7 @@ def read(text: str, locator: Locator) -> Iterator[Suite]:
             case = _outcome(element, runner, _identify(element, suite, groups, runner, locator), locator)
             separate = titles_repeat or element.get("classname") == "test" or _SCRIPT.search(case.path or "")
             key = case.id, number if separate else 0
-            attempts[key] = _retried(attempts[key], case) if key in attempts else case
+            attempts[key] = _retried(attempts[key], case, runner) if key in attempts else case
         cases += attempts.values()
         cases += [_suite_failure(suite, fault, locator) for fault in suite if fault.tag in _FAILURES]
     claimed = max(
@@ -64,7 +64,7 @@ def _identify(
 ) -> Case:
     if runner == "pytest":
         return pytest.junit_case(element, locator)
-    owner, name = element.get("classname", ""), element.get("name", "")
+    owner, name = element.get("classname", "").strip(), element.get("name", "").strip()
     places = (element.get("file"), suite.get("file"), owner, suite.get("name"))
     path = next(filter(None, (locator.locate(place or "") for place in places)), None)
     if len(groups) > 1 or owner in (
@@ -101,13 +101,22 @@ def _outcome(element: Element, runner: str, case: Case, locator: Locator) -> Cas
     return replace(case, load_error=False) if case.load_error else case
 
 
-def _retried(first: Case, again: Case) -> Case:
+def _retried(first: Case, again: Case, runner: str) -> Case:
     """One case for a test that a suite lists twice: for a retry, or for a second fault in its teardown."""
+    if runner == "pytest" and first.status is again.status is CaseStatus.PASSED:
+        # pytest-rerunfailures leaves an empty case for each attempt that failed.
+        return replace(again, status=CaseStatus.FLAKY, message="It passed only when it was run again")
     if first.status not in (CaseStatus.FAILED, CaseStatus.FLAKY):
         return first if again.status is CaseStatus.SKIPPED else again
     if again.status is CaseStatus.PASSED:
         return replace(first, status=CaseStatus.FLAKY)
-    return replace(first, status=CaseStatus.FAILED) if again.status is CaseStatus.FAILED else first
+    if again.status is not CaseStatus.FAILED:
+        return first
+    return (
+        again
+        if runner == "pytest" and first.status is CaseStatus.FLAKY
+        else replace(first, status=again.status)
+    )
 
 
 def _suite_failure(suite: Element, fault: Element, locator: Locator) -> Case:
