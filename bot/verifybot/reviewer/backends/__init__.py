@@ -1,0 +1,31 @@
+"""The reviewers that an operator can choose. Each is imported only when it is the chosen one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from verifybot.reviewer.settings import read_settings
+
+if TYPE_CHECKING:
+    from verifybot.reviewer.protocol import Reviewer
+
+
+def reviewer_from(environ: Mapping[str, str], *, data_dir: Path | None = None) -> "Reviewer | None":
+    """None if none is set up. Raises `UsageError`, with the fix, if the settings are wrong.
+
+    A worker gives its `data_dir`, and a reviewer command then runs in a sandbox.
+    """
+    settings = read_settings(environ)
+    if settings is None:
+        return None
+    if not settings.command:
+        from verifybot.reviewer.backends.model import ModelReviewer
+
+        return ModelReviewer(settings)
+    from verifybot.reviewer.backends.command import CommandReviewer
+
+    if data_dir is None:
+        return CommandReviewer(settings, environ)
+    from verifybot.reviewer.backends.confined import for_worker
+
+    return for_worker(settings, environ, data_dir)
