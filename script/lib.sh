@@ -62,6 +62,7 @@ need_python() {
     say "installing the packages in $1"
     "$VENV/bin/python" -P -m pip install -q --disable-pip-version-check --no-deps \
         -r "$ROOT/$1" -e "$ROOT" >&2 || die "pip could not install the packages in $1"
+    "$VENV/bin/python" -P -m compileall -q "$ROOT/bot" "$ROOT/workers" >&2 || true
     echo "$wanted" >"$stamp"
 }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from verifybot.gates.context import Context
-from verifybot.model.findings import Evidence, Finding, unverified
+from verifybot.model.findings import Evidence, Finding, stated, unverified
 from verifybot.model.plan import Check
 from verifybot.model.report import Outcome
 from verifybot.model.text import plural, some
@@ -47,7 +47,7 @@ def run_checks(
     skipped = [each for each in plan.skipped if each.gate == gate]
     not_run = [f"{each.name}: {each.reason}" for each in skipped]
     if checks and context.request.hold_code:
-        held = unverified(f"{gate}/held", context.request.hold_code, "See the message.")
+        held = stated(f"{gate}/held", context.request.hold_code)
         return Outcome(f"{plural(len(checks), 'command')} held back", [held], not_run=not_run)
     if not checks:
         summary = blocked[0].message if blocked else f"Not needed: {skipped[0].reason}" if skipped else none

@@ -91,12 +91,14 @@ def default_base(repo: Repo) -> str:
     usual = [f"refs/{place}/{name}" for place in ("remotes/origin", "heads") for name in _USUAL_BASES]
     # Cloning a repository that has a feature branch checked out makes that branch origin/HEAD.
     own_branch = named and named not in usual and named.endswith(f"origin/{_branch_name(repo, 'HEAD')}")
+    # A clone of one branch has no other to compare it with, and its empty diff would pass.
+    alone = bool(own_branch) and b"*" not in repo.attempt("config", "--get-all", "remote.origin.fetch").stdout
     preferred = [*usual, named] if own_branch else [named, *usual]
-    for ref in (*preferred, *refs.values()):
+    for ref in usual if alone else (*preferred, *refs.values()):
         if ref and (ref in refs or ref in refs.values()):
             return ref.split("/", 2)[2]
     branches = repo.text("for-each-ref", "--count=2", "--format=%(refname:short)", "refs/heads").splitlines()
-    if len(branches) == 1 and not repo.shallow_commits():
+    if len(branches) == 1 and not repo.shallow_commits() and not repo.text("remote"):
         return branches[0]
     if repo.shallow_commits():
         raise _too_shallow("the default branch")

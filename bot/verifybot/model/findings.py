@@ -48,11 +48,13 @@ class Finding:
     unverified: bool = False
     """It names something that could not be verified. That makes its gate `error`, and cannot be waived."""
     waiver: Waiver | None = None
+    sealed: str = ""
+    """The fingerprint, once redaction has replaced the text that it was made from."""
 
     @property
     def fingerprint(self) -> str:
         """An id that survives a rebase, a squash and a move within the file."""
-        return digest(self.rule, self.path or "", self.key or self.message)[:16]
+        return self.sealed or digest(self.rule, self.path or "", self.key or self.message)[:16]
 
     @property
     def blocks(self) -> bool:
@@ -70,6 +72,14 @@ def unverified(
 ) -> Finding:
     """A finding that says what could not be verified, and how to make it verifiable."""
     return Finding(rule, Severity.IMPORTANT, message, fix, path, line, detail=detail, unverified=True)
+
+
+def stated(rule: str, reason: str, detail: str = "") -> Finding:
+    """`unverified`, from a text whose first sentence says what is wrong and whose others say what to do."""
+    message, stop, fix = reason.partition(". ")
+    return unverified(
+        rule, message + stop.strip(), fix or "Remove that cause, and verify again.", detail=detail
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,9 @@ class PathScope:
         if self.patterns:
             from pathspec import PathSpec  # slow to import, and most runs have no pattern
 
-            self._spec = PathSpec.from_lines("gitignore", map(_clean_pattern, self.patterns))
+            self._spec = PathSpec.from_lines(
+                "gitignore", map(_clean_pattern, self.patterns), backend="simple"
+            )
 
     def __bool__(self) -> bool:
         return bool(self.patterns)

@@ -152,9 +152,7 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if type(value) is str:
         return change(value)
     if isinstance(value, Finding):
-        message, fix, detail = change(value.message), change(value.fix), change(value.detail)
-        key, waiver = value.key or value.message, map_strings(value.waiver, change)
-        return replace(value, message=message, fix=fix, detail=detail, key=key, waiver=waiver)
+        value = replace(value, sealed=value.fingerprint, key="")
     if isinstance(value, Mapping):
         return {key: map_strings(item, change) for key, item in value.items()}
     if isinstance(value, tuple | list):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from verifybot.git.tree import Tree
+from verifybot.model.errors import ConfigError
 from verifybot.model.findings import Waiver
 from verifybot.policy.config.schema import CONFIG_PATHS, Config
 from verifybot.policy.request import ConfigFile, Request
@@ -40,4 +41,10 @@ def load_rules(request: Request, *, tip: Tree, merge_base: Tree, head: Tree) -> 
     if request.accepted_by and not request.config and (own := config_file(head)) != config_file(merge_base):
         # Only an edit can be accepted: a branch that is merely behind must not bring old rules back.
         file = own
-    return Rules(parse(file), file, head if request.accepted_by else merge_base)
+    try:
+        return Rules(parse(file), file, head if request.accepted_by else merge_base)
+    except ConfigError as error:
+        if request.config or file == config_file(head):
+            raise
+        hint = f"That is the base's config. {request.accept_hint} verifies a change that repairs it."
+        raise ConfigError(f"{error}\n{hint}") from None

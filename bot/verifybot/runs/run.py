@@ -19,6 +19,7 @@ _NOT_FOUND = (
     r"(?m)^(?:\S*sh|make\S*|env|xargs)(?:: line \d+|: \d+)?: ['‘]?(?P<name>[^\s:'’]+)['’]?: "
     r"(?:(?:command )?not found|No such file or directory|Permission denied)",
     r"(?m)^\S*python[\d.]*: No module named '?(?P<name>[\w.]+)",
+    r"(?m)^\S*sh: \d+: cannot open (?P<name>\S+): No such file",
     r"(?m)^pyenv: (?P<name>\S+): command not found",
     r'Command "(?P<name>[^"\n]+)" not found',
     r'Script not found "(?P<name>[^"\n]+)"',
@@ -81,7 +82,10 @@ class Run:
     def locator(self) -> Locator:
         places = {step.cwd for step in self.behind.steps if step.tool}
         return Locator(
-            self.tree.entries, self.captured.root, places.pop() if len(places) == 1 else self.check.cwd
+            self.tree.entries,
+            self.captured.root,
+            places.pop() if len(places) == 1 else self.check.cwd,
+            self.tree.text,
         )
 
     def declared_reports(self) -> dict[str, bytes]:

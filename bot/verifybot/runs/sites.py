@@ -14,7 +14,7 @@ from verifybot.git.repo import Repo
 from verifybot.git.snapshot import modified_since
 from verifybot.git.tree import Tree
 from verifybot.model.change import Change
-from verifybot.model.findings import Evidence, Finding, digest, unverified
+from verifybot.model.findings import Evidence, Finding, digest, stated, unverified
 from verifybot.model.once import Once
 from verifybot.model.plan import DEFAULT_TIMEOUT, Check
 from verifybot.model.text import last_lines, shorten, strip_ansi
@@ -102,7 +102,7 @@ class Sites:
             return self._working_tree()
         site = self._check_out(tree)
         if refusal := self._host.executor.refuse(site.workspace):
-            site.problem = unverified("setup/unsupported", refusal, "See the message.")
+            site.problem = stated("setup/unsupported", refusal)
         elif not (self._change.in_place and self._borrow(site)):
             site.installs = self.installs(tree)
             self._install(site, say)

@@ -89,7 +89,10 @@ _PYTEST_KEYS = r"(.*\.)?(addopts|testpaths|python_\w+|norecursedirs|filterwarnin
 _RUFF_KEYS = (
     r"(.*\.)?((extend-)?(select|ignore|exclude|include|per-file-ignores.*)|extend|max-\w+|line-length)"
 )
-_TSC_KEYS = r"include|exclude|files|extends|references|compilerOptions\.(strict|no(?!Emit)|skip|check|allowU|exact)\w*"
+_TSC_KEYS = (
+    r"include|exclude|files|extends|references"
+    r"|compilerOptions\.(strict|no(?!Emit)|skip|check|allowU|exact)\w*"
+)
 _JEST_KEYS = (
     r"test(Match|Regex|PathIgnorePatterns|NamePattern|Runner|ResultsProcessor|FailureExitCode)"
     r"|roots|rootDir|projects|passWithNoTests|modulePathIgnorePatterns|runner|filter"

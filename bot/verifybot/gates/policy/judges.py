@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from verifybot.gates.context import Context
-from verifybot.gates.policy.rule_changes import rule_changes
+from verifybot.gates.policy.rule_changes import lines_added_to, rule_changes
 from verifybot.model.errors import ConfigError
 from verifybot.model.findings import Finding, Severity, unverified
 from verifybot.policy.config.schema import CONFIG_PATHS, Config
@@ -48,7 +48,7 @@ def _delegates(config: Config) -> bool:
 def _edit(context: Context, path: str, line: int | None, what: str, decisive: bool) -> Finding:
     """`decisive` edits change what a blocking gate really runs."""
     request = context.request
-    line = line or next((added.start for added in context.added_lines(path)), None)
+    line = line or next((added.start for added in lines_added_to(context, path)), None)
     if request.accepted_by:
         message = f"The change {what}. This was accepted by {request.accepted_by}."
         return Finding(

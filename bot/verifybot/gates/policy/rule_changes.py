@@ -1,12 +1,14 @@
 """Compares what the blocking gates run at the merge base with what they would run on the head."""
 
 import posixpath
+import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from typing import NamedTuple
 
 from verifybot.gates import GATES
 from verifybot.gates.context import Context
+from verifybot.git.patch import added_lines
 from verifybot.model.change import FileChange, FileStatus
 from verifybot.model.errors import ConfigError
 from verifybot.model.paths import is_below
@@ -123,9 +125,10 @@ def _settings(context: Context, checks: list[Check]) -> Iterator[RuleChange]:
                 used.setdefault(step.tool, []).append(step.cwd)
     places = [(tool.name, place, used.get(tool, [])) for tool in TOOLS.values() for place in tool.settings]
     places += [(name, place, [check.cwd for check in checks]) for name, place in LAUNCH_SETTINGS]
+    known = re.compile("|".join({translate(place.file) for _, place, _ in places}))
     for file in context.change.files:
         names = {posixpath.basename(path) for path in file.paths}
-        for tool, place, folders in places:
+        for tool, place, folders in places if any(map(known.match, names)) else ():
             if any(fnmatchcase(name, place.file) for name in names):
                 yield from _setting(context, file, tool, place, folders)
 
@@ -165,11 +168,18 @@ def _own(place: Settings) -> bool:
     return bool(place.section) or place.file not in ("pom.xml", "Cargo.toml")
 
 
+def lines_added_to(context: Context, path: str) -> list[range]:
+    """One file's patch is much cheaper than that of a whole large change."""
+    change = context.change
+    return added_lines(context.repo, change.merge_base, change.candidate, paths=[path]).get(path, [])
+
+
 def _line(context: Context, path: str, word: str) -> int | None:
     """The first added line that holds `word`."""
     lines = context.head.text(path).split("\n")
     return next(
-        (n for added in context.added_lines(path) for n in added if word in "".join(lines[n - 1 : n])), None
+        (n for added in lines_added_to(context, path) for n in added if word in "".join(lines[n - 1 : n])),
+        None,
     )
 
 

@@ -6,17 +6,17 @@ import types
 import typing
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, SchemaValidator, ValidationError
 
 from verifybot.model.errors import ConfigError
 from verifybot.model.text import did_you_mean
 from verifybot.model.yaml import Document, KeyPath, load_yaml
+from verifybot.policy.config.validation import core_schema_of
 
 T = typing.TypeVar("T")
 
 _FIXES = {
-    "dataclass_type": "this must be a mapping of `key: value` lines, indented below it",
+    "dict_type": "this must be a mapping of `key: value` lines, indented below it",
     "string_type": "this must be text. Put it in quotes",
     "tuple_type": "this must be a list",
     "missing": "this key is missing",
@@ -29,7 +29,7 @@ def read_as(kind: type[T], data: bytes, name: str) -> T:
     faults: list[str] = []
     value = _tidy(document.value, kind, (), document, faults)
     try:
-        config = TypeAdapter(kind).validate_python(value)
+        config: T = SchemaValidator(core_schema_of(kind)).validate_python(value)
     except ValidationError as error:
         faults += [document.fault(fault["loc"], _explain(fault)) for fault in error.errors()]
     if faults:

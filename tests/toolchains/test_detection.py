@@ -1,0 +1,159 @@
+import json
+
+import pytest
+
+from tests.support.samples import package
+
+TEST = {"tests/test_a.py": "def test_a(): pass\n"}
+JAVA = {"src/test/java/ATest.java": "class ATest {}"}
+CRATE = '[package]\nname = "{}"\nversion = "0.1.0"\n'
+RUST_TEST = "#[test]\nfn a() {}\n"
+
+
+def doctor(project, *args):
+    return json.loads(project.run("doctor", "--format", "json", *args).stdout)
+
+
+DECLARED = {
+    "nothing declared": ({"a.py": "", "a.js": "", **package()}, []),
+    "npm's placeholder": (package(scripts={"test": 'echo "Error: no test specified" && exit 1'}), []),
+    "pytest by dependency": ({**TEST, "requirements-dev.txt": "PyTest>=8  # tests\n"}, ["python3 -m pytest"]),
+    "pytest by import": ({"test_a.py": "import pytest\n"}, ["python3 -m pytest"]),
+    "a manifest with a BOM and CRLF": (
+        {**TEST, "pyproject.toml": b"\xef\xbb\xbf[tool.pytest.ini_options]\r\n[tool.ruff]\r\n"},
+        ["python3 -m pytest", "ruff check ."],
+    ),
+    "unittest outside a package": (
+        {"tests/test_a.py": "import unittest\n", "tests/deep/test_b.py": "import unittest\n"},
+        ["python3 -m unittest discover -s tests/deep", "python3 -m unittest discover -s tests"],
+    ),
+    "tox": ({**TEST, "tox.ini": "[testenv]\ndeps = pytest\ncommands = pytest {posargs}\n"}, ["tox -e py"]),
+    "poetry": (
+        {
+            **TEST,
+            "poetry.lock": "",
+            "src/a.py": "",
+            "pyproject.toml": '[tool.poetry.group.dev.dependencies]\npytest = "*"\nmypy = "*"\n',
+        },
+        ["poetry run python3 -m pytest", "poetry run mypy src"],
+    ),
+    "settings that only an editor reads": ({"a.py": "", "pyproject.toml": "[tool.pyright]\n"}, []),
+    "pnpm scripts": (
+        {
+            **package(scripts={"test": "vitest", "lint": "eslint .", "typecheck": "tsc"}),
+            "pnpm-lock.yaml": "",
+            "tsconfig.json": "{}",
+            "a.ts": "1",
+        },
+        ["pnpm test", "pnpm run lint", "pnpm run typecheck"],
+    ),
+    "yarn 4": ({**package(packageManager="yarn@4.1.0", jest={}), "a.test.js": ""}, ["yarn jest"]),
+    "clippy": (
+        {"Cargo.toml": CRATE.format("a") + "[lints.clippy]\n", "src/lib.rs": ""},
+        ["cargo clippy --all-targets"],
+    ),
+    "maven modules": ({"pom.xml": "<project/>", "core/pom.xml": "<project/>", **JAVA}, ["mvn -B test"]),
+    "gradle": ({"build.gradle.kts": "", "gradlew": "", **JAVA}, ["./gradlew cleanTest test --continue"]),
+    "make": ({"Makefile": ".PHONY: check\ncheck lint:\n\t./run\n"}, ["make check", "make lint"]),
+    "a project kept as test data": ({"tests/fixtures/app/package.json": '{"scripts": {"test": "jest"}}'}, []),
+    "a manifest that does not parse": ({"package.json": "{", "pyproject.toml": "[", "a.py": ""}, []),
+}
+
+
+@pytest.mark.parametrize(("files", "commands"), DECLARED.values(), ids=DECLARED)
+def test_only_declared_tools_are_planned(project, files, commands):
+    project.commit(files)
+    assert [check["command"] for check in doctor(project)["checks"]] == commands
+
+
+@pytest.mark.parametrize(
+    ("files", "install"),
+    [
+        (
+            {
+                "pyproject.toml": "[build-system]\n[project.optional-dependencies]\n"
+                'test = ["pytest"]\ndocs = ["sphinx"]\n'
+            },
+            "pip install -e '.[test]'",
+        ),
+        (
+            {"requirements.txt": "six", "requirements-dev.txt": "pytest"},
+            "pip install -r requirements.txt -r requirements-dev.txt",
+        ),
+        (
+            {"uv.lock": "", "pyproject.toml": '[dependency-groups]\nqa = ["pytest"]\n'},
+            "uv sync --frozen --group=qa",
+        ),
+        (
+            {**package(scripts={"test": "jest"}, devDependencies={"jest": "*"}), "package-lock.json": "{}"},
+            "npm ci --no-audit --no-fund",
+        ),
+    ],
+)
+def test_the_install_follows_the_lock_file(project, files, install):
+    project.commit({**TEST, **files})
+    assert install in doctor(project)["setup"]
+
+
+def node(name, *needs):
+    return json.dumps({"name": name, "scripts": {"test": "jest"}, "dependencies": dict.fromkeys(needs, "*")})
+
+
+MONOREPO = {
+    **package(workspaces=["web/*"], scripts={"test": "npm test --workspaces"}),
+    "web/core/package.json": node("core"),
+    "web/ui/package.json": node("ui", "core"),
+    "web/shop/package.json": node("shop", "ui"),
+    "web/blog/package.json": node("blog"),
+    "py/lib/pyproject.toml": '[project]\nname = "My_Lib"\n[tool.pytest]\n',
+    "py/lib/test_a.py": "",
+    "py/api/pyproject.toml": '[project]\nname = "api"\ndependencies = ["my-lib>=1", "pytest"]\n',
+    "py/api/test_a.py": "",
+    "rs/Cargo.toml": '[workspace]\nmembers = ["*"]\n',
+    "rs/a/Cargo.toml": CRATE.format("a"),
+    "rs/a/src/lib.rs": RUST_TEST,
+    "rs/b/Cargo.toml": CRATE.format("b") + '[dependencies]\na = {path = "../a"}\n',
+    "rs/b/src/lib.rs": RUST_TEST,
+    "go/a/go.mod": "module x/a\n",
+    "go/a/a_test.go": "",
+    "go/b/go.mod": "module x/b\nrequire x/a v0.0.0\n",
+    "go/b/b_test.go": "",
+}
+EVERYTHING = {
+    "web/core",
+    "web/ui",
+    "web/shop",
+    "web/blog",
+    "py/lib",
+    "py/api",
+    "rs/a",
+    "rs/b",
+    "go/a",
+    "go/b",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "folders"),
+    [
+        ("web/core/a.js", {"web/core", "web/ui", "web/shop"}),
+        ("web/shop/a.js", {"web/shop"}),
+        ("py/lib/a.py", {"py/lib", "py/api"}),
+        ("rs/a/src/b.rs", {"rs/a", "rs/b"}),
+        ("rs/Cargo.lock", {"rs/a", "rs/b"}),
+        ("go/a/a.go", {"go/a", "go/b"}),
+        ("shared/data.csv", EVERYTHING),
+        ("README.md", set()),
+    ],
+)
+def test_a_change_runs_the_projects_that_it_touches_and_their_dependants(project, path, folders):
+    project.branch(MONOREPO).commit({path: "x"})
+    checks = [check for check in doctor(project)["checks"] if check["gate"] == "test"]
+    assert {check["cwd"] for check in checks} == EVERYTHING
+    assert {check["cwd"] for check in checks if not check["skipped"]} == folders
+
+
+def test_a_new_project_with_tests_is_not_passed_over(project):
+    project.branch(MONOREPO).commit({"new/pytest.ini": "", "new/test_a.py": "def test_a(): pass\n"})
+    assert "new/test_a.py" in doctor(project)["blocked"][0]["reason"]
+    assert doctor(project, "--accept-rules")["blocked"] == []
