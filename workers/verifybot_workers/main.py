@@ -4,12 +4,15 @@ import argparse
 import logging
 import os
 import sys
+import tempfile
 from collections.abc import Sequence
 from functools import partial
 
 from verifybot import sandbox
 from verifybot.model.errors import UsageError, VerifybotError
 from verifybot.service.connection import require_redis
+from verifybot.service.credentials import FILE
+from verifybot.service.logs import set_up_logs
 from verifybot.service.settings import Settings
 from verifybot.service.supervisor import Child, Supervisor
 from verifybot_workers.worker import run_worker
@@ -25,11 +28,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     try:
         settings = Settings.load(os.environ)
+        if not settings.app_id:
+            raise UsageError(
+                f"Copy {FILE} from the data directory of `verifybot serve` to {settings.data_dir}, or set "
+                "VERIFYBOT_APP_ID and VERIFYBOT_PRIVATE_KEY_FILE."
+            )
+        if args.workers < 1:
+            raise UsageError("--workers must be 1 or more.")
         if not settings.redis_url:
             raise UsageError("Set VERIFYBOT_REDIS_URL to the Redis that `verifybot serve` uses.")
         require_redis(settings.redis_url)
-        prepare_host(settings)
-        with Supervisor() as supervisor:
+        with Supervisor(settings.drain) as supervisor:
+            prepare_host(settings, runs_code=True)
             supervisor.start(*workers(settings, args.workers))
             supervisor.watch()
     except VerifybotError as error:
@@ -38,14 +48,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def prepare_host(settings: Settings) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(processName)s: %(message)s")
-    for name in ("verifybot", "verifybot_workers"):
-        logging.getLogger(name).setLevel(logging.INFO)
+def prepare_host(settings: Settings, *, runs_code: bool) -> None:
+    set_up_logs(settings)
     os.umask(0o022)  # the sandbox's user reads the mirrors' objects
-    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if problem := sandbox.probe(os.environ):
-        log.error("No repository's code will be run. %s", problem)
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=settings.data_dir).close()
+    except OSError as error:
+        fault = f"{settings.data_dir} cannot be written to: {error.strerror}."
+        raise UsageError(f"{fault} Set VERIFYBOT_DATA_DIR to a folder of this user's.") from None
+    if runs_code and (problem := sandbox.probe(os.environ)):
+        log.error("%s", problem)
 
 
 def workers(settings: Settings, count: int) -> list[Child]:

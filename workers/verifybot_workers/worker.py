@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from contextlib import ExitStack
 from typing import ClassVar
 
@@ -10,6 +11,8 @@ from rq.serializers import JSONSerializer
 
 from verifybot.github.client import GitHubApp
 from verifybot.service.connection import connect
+from verifybot.service.logs import about
+from verifybot.service.measures import BEAT_SECONDS, Recorder
 from verifybot.service.queue import Lane, TaskQueue
 from verifybot.service.settings import Settings
 from verifybot_workers.context import Services
@@ -29,16 +32,21 @@ class Worker(SimpleWorker):
     current: ClassVar["Worker"]
     max_connection_wait_time = 2
 
-    def __init__(self, services: Services, lane: Lane) -> None:
+    def __init__(self, services: Services, lane: Lane, recorder: Recorder) -> None:
         connection = connect(services.settings.redis_url, patience=_REDIS_PATIENCE)  # RQ alters its timeouts
         name = services.queue.turns[lane].name
         super().__init__([name], connection=connection, serializer=JSONSerializer, worker_ttl=30)
         self.services = services
+        self.recorder = recorder
         self.cancel = threading.Event()
+        self.stopping = False
 
     def handle_warm_shutdown_request(self) -> None:
-        """The running task goes back to the queue, and its commands are ended."""
-        self.cancel.set()
+        """A task that outlasts the drain goes back to the queue, and its commands are ended."""
+        self.stopping = True
+        timer = threading.Timer(self.services.settings.drain, self.cancel.set)
+        timer.daemon = True
+        timer.start()
 
 
 def take_turn(lane: Lane) -> None:
@@ -46,19 +54,31 @@ def take_turn(lane: Lane) -> None:
     worker = Worker.current
     services = worker.services
     worker.cancel = threading.Event()
-    if claim := services.queue.claim(lane, services.settings.lease):
+    if worker.stopping or not (claim := services.queue.claim(lane, services.settings.lease)):
+        return
+    started = time.monotonic()
+    with about(claim.task):
         perform(services, claim, worker.cancel)
-        services.queue.offer_turns()
+        seconds = time.monotonic() - started
+        log.log(
+            logging.INFO if lane == "slow" else logging.DEBUG, "attempt %d took %.2f s", claim.tries, seconds
+        )
+    worker.recorder.task(claim.task.kind if claim.task else "unknown", seconds)
+    services.queue.offer_turns()
 
 
 def run_worker(settings: Settings, lane: Lane, *, keeps_house: bool = False) -> None:
     """`keeps_house` is for one worker on each host."""
     redis = connect(settings.redis_url, patience=_REDIS_PATIENCE)
+    recorder = Recorder(connect(settings.redis_url), lane)
     app = GitHubApp(settings.app_id, settings.private_key, settings.api_url, timeout=settings.github_timeout)
+    app.on_response = lambda installation, response: recorder.rate_limit(installation, response.headers)
     services = Services(settings, redis, TaskQueue(redis), app)
-    Worker.current = Worker(services, lane)
+    Worker.current = Worker(services, lane, recorder)
     with ExitStack() as stack:
         stack.callback(app.close)
+        stack.callback(recorder.leave)
+        stack.enter_context(repeating(recorder.beat, BEAT_SECONDS, at_once=True))
         if keeps_house:
             stack.enter_context(repeating(services.queue.offer_turns, _OFFER_SECONDS))
             stack.enter_context(

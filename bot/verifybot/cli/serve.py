@@ -7,6 +7,10 @@ import sys
 
 from verifybot.model.errors import UsageError
 
+_INVITATION = (
+    "\nNo GitHub App is registered yet. To register one, open this link. It works until that is done.\n\n    "
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", metavar="H", default="127.0.0.1", help="default: 127.0.0.1")
@@ -23,29 +27,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    import logging
     from dataclasses import replace
 
     from verifybot.service.connection import require_redis
+    from verifybot.service.logs import set_up_logs
     from verifybot.service.private_redis import start_private_redis
     from verifybot.service.settings import Settings
     from verifybot.service.supervisor import Child, Supervisor
-    from verifybot.web.app import run_web
+    from verifybot.web.app import run_setup, run_web
     from verifybot_workers.main import prepare_host, workers
 
     settings = Settings.load(os.environ)
-    if not settings.webhook_secret:
-        raise UsageError("Set VERIFYBOT_WEBHOOK_SECRET to the secret on the App's settings page.")
-    prepare_host(settings)
-    with _listen(args.host, args.port) as listener, Supervisor() as supervisor:
+    with _listen(args.host, args.port) as listener, Supervisor(settings.drain) as supervisor:
+        address = _address(args.host, listener.getsockname()[1])
+        prepare_host(settings, runs_code=args.workers > 0)
         if settings.redis_url:
             require_redis(settings.redis_url)
-        else:
-            settings = replace(settings, redis_url=start_private_redis(supervisor, settings.data_dir))
+        redis_url = settings.redis_url or start_private_redis(supervisor, settings.data_dir)
+        if not settings.app_id:
+            run_setup(
+                settings, listener, lambda link: print(f"{_INVITATION}{address}{link}\n", file=sys.stderr)
+            )
+            settings = Settings.load(os.environ)
+            set_up_logs(settings)  # there are secrets to mask now
+        if not settings.webhook_secret:
+            raise UsageError("Set VERIFYBOT_WEBHOOK_SECRET to the secret on the App's settings page.")
+        settings = replace(settings, redis_url=redis_url)
         supervisor.start(*workers(settings, args.workers))
-        supervisor.start(Child("web", lambda: run_web(settings, listener)))
-        print(f"verifybot: listening on http://{args.host}:{listener.getsockname()[1]}", file=sys.stderr)
+        supervisor.start(Child("web", lambda: run_web(settings, listener, runs_code=args.workers > 0)))
+        logging.getLogger(__name__).info("listening on %s", address)
         supervisor.watch()
     return 0
+
+
+def _address(host: str, port: int) -> str:
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

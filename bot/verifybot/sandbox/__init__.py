@@ -14,7 +14,7 @@ from verifybot.sandbox.settings import Settings, grants_for, read_settings, sand
 from verifybot.sandbox.shelf import prune
 from verifybot.sandbox.toolchains import find_toolchains
 
-__all__ = ["make_executor", "probe", "prune"]
+__all__ = ["make_executor", "probe", "prune", "working_settings"]
 
 _CURES = {
     "Unknown option": "Install bubblewrap 0.8 or newer.",
@@ -36,7 +36,7 @@ def make_executor(
 
     Raises `CannotVerify`, with the fix, if the sandbox does not work or its settings are invalid.
     """
-    settings = _working_settings(environ)
+    settings = working_settings(environ)
     grants = grants_for(settings, repository)
     if not sandbox_wanted(environ):
         return NoSandbox(environ, settings, grants)
@@ -46,13 +46,13 @@ def make_executor(
 def probe(environ: Mapping[str, str]) -> str | None:
     """Why this worker can run no repository's code, and the fix; None if it can."""
     try:
-        _working_settings(environ)
+        working_settings(environ)
     except CannotVerify as error:
         return str(error)
     return None
 
 
-def _working_settings(environ: Mapping[str, str]) -> Settings:
+def working_settings(environ: Mapping[str, str]) -> Settings:
     try:
         wanted, settings = sandbox_wanted(environ), read_settings(environ)
     except VerifybotError as error:

@@ -35,8 +35,8 @@ _SIGNS = (
         "Toolchain missing: a tool said “{}”. The worker's operator can add one under `toolchains`.",
     ),
     (
-        r"(Temporary failure in name resolution|getaddrinfo EAI_AGAIN|Could not resolve host|connect ENETUNREACH"
-        r"|(?<=101\] )Network is unreachable|(?<=connect: )network is unreachable"
+        r"(Temporary failure in name resolution|getaddrinfo EAI_AGAIN|Could not resolve host"
+        r"|connect ENETUNREACH|(?<=101\] )Network is unreachable|(?<=connect: )network is unreachable"
         r"|dial tcp: lookup [\w.-]+ on|Network connectivity is disabled)",
         "No network: a command said “{}”. In the sandbox, only set-up commands reach package registries, "
         "and nothing reaches other hosts.",

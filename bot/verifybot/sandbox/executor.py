@@ -17,7 +17,7 @@ from verifybot.sandbox import diagnosis
 from verifybot.sandbox.bubblewrap import HOME, ROOT, SCRATCH, USER, Bubblewrap, View
 from verifybot.sandbox.caches import Caches, Install, name_for
 from verifybot.sandbox.disk import DiskLimit
-from verifybot.sandbox.settings import FILE_VARIABLE, Grants, Settings
+from verifybot.sandbox.settings import Grants, Settings, private_paths
 from verifybot.sandbox.toolchains import find_toolchains
 from verifybot.sandbox.versions import pinned
 
@@ -53,8 +53,7 @@ class Sandbox(Executor):
         self._caches = caches
         self._bubblewrap = Bubblewrap(environ, settings)
         self._tools = find_toolchains(environ, settings.toolchains)
-        private = (data_dir, environ.get("VERIFYBOT_PRIVATE_KEY_FILE"), environ.get(FILE_VARIABLE))
-        self._hidden = [Path(os.path.realpath(os.path.expanduser(path))) for path in private if path]
+        self._hidden = private_paths(environ, data_dir)
         self._upstream: Once[Upstream] = Once()
         self._disks: Once[DiskLimit] = Once()
         self.secrets = grants.secrets

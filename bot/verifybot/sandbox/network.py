@@ -12,6 +12,8 @@ from verifybot.sandbox.proxy import Proxy
 from verifybot.sandbox.toolchains import PYTHON
 
 _HOST, _PORT = "127.0.0.1", 3128
+DOOR = f"http://{_HOST}:{_PORT}"
+"""Where a command finds the proxy."""
 _BUNDLE = "/etc/verifybot/proxy.pem"
 _JAVA_STORE = "/etc/verifybot/proxy.p12"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -51,7 +53,17 @@ _JAVA_OPTIONS = (
 
 @contextmanager
 def connected(proxy: Proxy, argv: Sequence[str], view: View) -> Iterator[tuple[list[str], View]]:
-    """Yields `argv` and `view` as they must be for the command to reach `proxy`."""
+    """Yields `argv` and `view` as they must be for an install to go through `proxy`."""
+    authority = proxy.upstream.authority
+    files = {_BUNDLE: authority.pem, _JAVA_STORE: authority.java_store}
+    env = {**_install_defaults(view), **view.env, **_variables(proxy, view)}
+    with with_door(proxy, argv, replace(view, env=env, files=files)) as ready:
+        yield ready
+
+
+@contextmanager
+def with_door(proxy: Proxy, argv: Sequence[str], view: View) -> Iterator[tuple[list[str], View]]:
+    """Yields `argv` and `view` as they must be for the command to reach `proxy` at `DOOR`."""
     ours, theirs = socket.socketpair()
     doors: list[socket.socket] = []
     received = threading.Event()
@@ -65,15 +77,12 @@ def connected(proxy: Proxy, argv: Sequence[str], view: View) -> Iterator[tuple[l
             with door:
                 proxy.serve(door)
 
-    authority = proxy.upstream.authority
-    files = {_BUNDLE: authority.pem, _JAVA_STORE: authority.java_store}
-    env = {**_install_defaults(view), **view.env, **_variables(proxy, view)}
     with ours, theirs:
         threading.Thread(target=serve, daemon=True).start()
         try:
             yield (
                 [str(PYTHON), "-I", "-S", "-c", _OPEN_DOOR, str(theirs.fileno()), *argv],
-                replace(view, env=env, files=files, fds=[theirs.fileno()]),
+                replace(view, fds=[theirs.fileno()]),
             )
         finally:
             theirs.shutdown(socket.SHUT_RDWR)
@@ -89,7 +98,7 @@ def _variables(proxy: Proxy, view: View) -> dict[str, str]:
     direct = ",".join(_LOOPBACK) if hosts.isdisjoint(_LOOPBACK) else ""
     java = (view.env.get("JAVA_TOOL_OPTIONS"), *_JAVA_OPTIONS, "" if direct else "-Dhttp.nonProxyHosts=")
     return {
-        **dict.fromkeys(_PROXY_VARIABLES, f"http://{_HOST}:{_PORT}"),
+        **dict.fromkeys(_PROXY_VARIABLES, DOOR),
         **dict.fromkeys(_BUNDLE_VARIABLES, _BUNDLE),
         **dict.fromkeys(("NO_PROXY", "no_proxy"), direct),
         "JAVA_TOOL_OPTIONS": " ".join(filter(None, java)),

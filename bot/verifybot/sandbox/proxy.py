@@ -64,7 +64,7 @@ class Proxy:
             while True:
                 self._take_slot()
                 connection, _ = listener.accept()
-                threading.Thread(target=self._converse, args=(connection,), daemon=True).start()
+                threading.Thread(target=self._attend, args=(connection,), daemon=True).start()
 
     def _take_slot(self) -> None:
         """Yarn 1 leaves a connection open for every request, so the longest idle one makes room."""
@@ -72,24 +72,25 @@ class Proxy:
         while not self._slots.acquire(timeout=wait):
             wait = 0.1
             for connection in list(self.idle)[:1]:
-                with suppress(OSError):
-                    socket.socket.shutdown(
-                        connection, socket.SHUT_RDWR
-                    )  # below TLS, which is another thread's
+                with suppress(OSError):  # below TLS, whose state is another thread's
+                    socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
-    def _converse(self, connection: socket.socket) -> None:
+    def _attend(self, connection: socket.socket) -> None:
         try:
             with connection, suppress(OSError, ValueError, RuntimeError):
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                if origin := _Conversation(connection, self, None).tunnel:
-                    context = self.upstream.authority.context(origin.host)
-                    with context.wrap_socket(connection, server_side=True) as secured:
-                        _Conversation(secured, self, origin)
+                self.converse(connection)
         finally:
             self._slots.release()
 
+    def converse(self, connection: socket.socket) -> None:
+        if origin := Conversation(connection, self, None).tunnel:
+            context = self.upstream.authority.context(origin.host)
+            with context.wrap_socket(connection, server_side=True) as secured:
+                Conversation(secured, self, origin)
 
-class _Conversation(BaseHTTPRequestHandler):
+
+class Conversation(BaseHTTPRequestHandler):
     """The requests on one connection. `origin` is set inside a tunnel, where requests name only a path."""
 
     protocol_version = "HTTP/1.1"
@@ -156,13 +157,13 @@ class _Conversation(BaseHTTPRequestHandler):
             self._refuse(502, self._proxy.failed, f"{registry.origin} ({error or type(error).__name__})")
             return
         try:
-            self._answer(response)
+            self.answer(response)
         except httpx.HTTPError:
             self.close_connection = True  # the client sees that the body is cut short
         finally:
             response.close()
 
-    def _answer(self, response: httpx.Response) -> None:
+    def answer(self, response: httpx.Response) -> None:
         empty = self.command == "HEAD" or response.status_code in (204, 304)
         chunked = not empty and "content-length" not in response.headers
         self.send_response_only(response.status_code)

@@ -115,6 +115,13 @@ def grants_for(settings: Settings, repository: str) -> Grants:
     )
 
 
+def private_paths(environ: Mapping[str, str], data_dir: Path) -> list[Path]:
+    """What no sandbox may see, even in a folder that is shown."""
+    variables = ("VERIFYBOT_PRIVATE_KEY_FILE", "VERIFYBOT_REVIEWER_KEY_FILE", FILE_VARIABLE)
+    paths = (str(data_dir), *(environ.get(name, "").strip() for name in variables))
+    return [Path(os.path.realpath(os.path.expanduser(path))) for path in paths if path]
+
+
 def sandbox_wanted(environ: Mapping[str, str]) -> bool:
     kind = environ.get("VERIFYBOT_SANDBOX", "").strip().lower()
     if kind not in ("", "bubblewrap", "bwrap", "none"):

@@ -1,21 +1,26 @@
 """The operator's settings, read from the environment."""
 
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from verifybot.model.errors import UsageError
+from verifybot.service.credentials import read_credentials
 
 
 @dataclass(frozen=True)
 class Settings:
     app_id: int
+    """0 until the App is registered."""
     private_key: str = field(repr=False)
     webhook_secret: str = field(repr=False)
     """Empty on a host that only runs workers."""
     api_url: str
+    web_url: str
+    """Where people use this GitHub."""
     redis_url: str = field(repr=False)
     """Empty when `serve` is to start a private Redis."""
     data_dir: Path
@@ -27,28 +32,47 @@ class Settings:
     sweep_interval: float
     checks_grace: float
     """Seconds that another App has to start a check that `from_checks` names."""
+    drain: float
+    """Seconds that a running task may still take once its worker is told to stop."""
+    log_format: str
+    log_level: str
 
     @classmethod
     def load(cls, environ: Mapping[str, str]) -> "Settings":
-        """Raises `UsageError`."""
+        """Variables go before the credentials that `/setup` stored. Raises `UsageError`."""
         values = {
             name.removeprefix("VERIFYBOT_"): text.strip()
             for name, text in environ.items()
             if name.startswith("VERIFYBOT_")
         }
         state = Path(environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        data_dir = Path(values.get("DATA_DIR") or state / "verifybot").expanduser().resolve()
+        stored = read_credentials(data_dir)
+        app_id, key_file = (
+            values.get("APP_ID") or stored.get("app_id", ""),
+            values.get("PRIVATE_KEY_FILE", ""),
+        )
+        secret = values.get("WEBHOOK_SECRET") or stored.get("webhook_secret", "")
+        registered = bool(app_id or key_file or secret)
+        api_url = _url(values, "GITHUB_API_URL", stored.get("api_url", "https://api.github.com"), "/api/v3")
         return cls(
-            app_id=_app_id(values.get("APP_ID", "")),
-            private_key=_private_key(values.get("PRIVATE_KEY_FILE", "")),
-            webhook_secret=values.get("WEBHOOK_SECRET", ""),
-            api_url=_api_url(values.get("GITHUB_API_URL") or "https://api.github.com"),
+            app_id=_app_id(app_id) if registered else 0,
+            private_key=_private_key(key_file, stored.get("private_key", "")) if registered else "",
+            webhook_secret=secret,
+            api_url=api_url,
+            web_url=_url(values, "GITHUB_URL", _web_url(api_url)),
             redis_url=values.get("REDIS_URL", ""),
-            data_dir=Path(values.get("DATA_DIR") or state / "verifybot").expanduser().resolve(),
+            data_dir=data_dir,
             disk_budget=int(_number(values, "DISK_BUDGET_GB", 20) * 1e9),
             github_timeout=_number(values, "GITHUB_TIMEOUT_SECONDS", 15),
             lease=_number(values, "LEASE_SECONDS", 20),
             sweep_interval=_number(values, "SWEEP_SECONDS", 60),
             checks_grace=_number(values, "CHECKS_GRACE_SECONDS", 60),
+            drain=_number(values, "DRAIN_SECONDS", 0),
+            log_format=_choice(
+                values, "LOG_FORMAT", ("text", "json") if sys.stderr.isatty() else ("json", "text")
+            ),
+            log_level=_choice(values, "LOG_LEVEL", ("info", "debug", "warning", "error")),
         )
 
     @property
@@ -58,14 +82,16 @@ class Settings:
 
 
 def _app_id(text: str) -> int:
-    if not text.isdecimal():
+    if not text.isdecimal() or not int(text):
         raise UsageError("Set VERIFYBOT_APP_ID to the number shown as App ID on the App's settings page.")
     return int(text)
 
 
-def _private_key(name: str) -> str:
+def _private_key(name: str, stored: str) -> str:
     from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+    if stored and not name:
+        return stored
     if not name:
         raise UsageError("Set VERIFYBOT_PRIVATE_KEY_FILE to the path of the App's .pem file.")
     try:
@@ -80,17 +106,32 @@ def _private_key(name: str) -> str:
     return data.decode(errors="ignore").removeprefix("\ufeff")
 
 
-def _api_url(text: str) -> str:
+def _url(values: Mapping[str, str], name: str, default: str, path: str = "") -> str:
+    text = values.get(name) or default
     if not text.startswith(("https://", "http://")):
-        raise UsageError("VERIFYBOT_GITHUB_API_URL must be a URL, such as https://github.example.com/api/v3.")
+        raise UsageError(f"VERIFYBOT_{name} must be a URL, such as https://github.example.com{path}.")
     return text.rstrip("/")
 
 
+def _web_url(api_url: str) -> str:
+    return (
+        api_url.removesuffix("/api/v3") if api_url.endswith("/api/v3") else api_url.replace("//api.", "//", 1)
+    )
+
+
 def _number(values: Mapping[str, str], name: str, default: float) -> float:
+    """0 is allowed only where it is the default."""
     try:
         number = float(values.get(name) or default)
     except ValueError:
-        number = 0
-    if not 0 < number < math.inf:
+        number = -1
+    if number != default and not 0 < number < math.inf:
         raise UsageError(f"VERIFYBOT_{name} must be a number above 0. The default is {default:g}.")
     return number
+
+
+def _choice(values: Mapping[str, str], name: str, choices: tuple[str, ...]) -> str:
+    """The first is the default."""
+    if (choice := values.get(name, "").lower() or choices[0]) not in choices:
+        raise UsageError(f"VERIFYBOT_{name} must be one of: {', '.join(choices)}.")
+    return choice

@@ -31,10 +31,13 @@ class Child:
 class Supervisor:
     """Stages are stopped in the reverse of the order in which they were started."""
 
-    def __init__(self) -> None:
+    def __init__(self, drain: float = 0) -> None:
+        """`drain` adds to the seconds that a stage gets to stop before it is killed."""
+        self._patience = _STOP_SECONDS + drain
         self._stages: list[dict[Child, BaseProcess]] = []
 
     def __enter__(self) -> "Supervisor":
+        multiprocessing.current_process().name = "supervisor"
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.default_int_handler)
         return self
@@ -42,8 +45,10 @@ class Supervisor:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+        if kind is KeyboardInterrupt:
+            log.info("stopping")
         for stage in reversed(self._stages):
-            _stop(list(stage.values()))
+            _stop(list(stage.values()), self._patience)
         return kind is KeyboardInterrupt
 
     def start(self, *stage: Child) -> None:
@@ -59,7 +64,7 @@ class Supervisor:
                 for child, process in stage.items():
                     if not process.is_alive():
                         log.warning("%s ended with code %s; starting it again", child.name, process.exitcode)
-                        _stop([process])
+                        _stop([process], 0)
                         stage[child] = _start(child)
             time.sleep(_RESTART_SECONDS)
 
@@ -77,13 +82,17 @@ def _enter(child: Child) -> None:
         signal.signal(number, signal.SIG_DFL)
     if sys.platform == "linux":  # also when the supervisor is killed outright
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-    child.run()
+    try:
+        child.run()
+    except Exception:  # through the log, which masks secrets
+        log.exception("%s crashed", child.name)
+        sys.exit(1)
 
 
-def _stop(processes: list[BaseProcess]) -> None:
+def _stop(processes: list[BaseProcess], patience: float) -> None:
     for process in processes:
         process.terminate()
-    deadline = time.monotonic() + _STOP_SECONDS
+    deadline = time.monotonic() + patience
     for process in processes:
         while process.is_alive() and time.monotonic() < deadline:
             time.sleep(0.02)

@@ -1,1 +1,1 @@
-"""The HTTP side of the App: authenticate, filter, enqueue, answer."""
+"""The HTTP side of the App: deliveries, registration, health and metrics."""

@@ -1,71 +1,75 @@
-"""The routes."""
+"""The routes, before and after the App is registered."""
 
-import logging
 import socket
+from collections.abc import Callable
+from typing import Any
 
 import uvicorn
-from redis import RedisError
 from starlette.applications import Starlette
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from verifybot.github.webhooks import PAYLOAD_BYTES, is_signed
 from verifybot.service.connection import connect
-from verifybot.service.events import task_for
 from verifybot.service.queue import TaskQueue
 from verifybot.service.settings import Settings
+from verifybot.web import pages
+from verifybot.web.intake import Intake
+from verifybot.web.setup import Registration
+from verifybot.web.status import Status
 
-log = logging.getLogger(__name__)
-
-
-def create_app(settings: Settings) -> Starlette:
-    queue = TaskQueue(connect(settings.redis_url))
-    secret = settings.webhook_secret.encode()
-
-    async def webhook(request: Request) -> Response:
-        signature = request.headers.get("x-hub-signature-256", "").encode("latin-1")
-        body = await _read(request) if signature else b""
-        if body is None:
-            return PlainTextResponse("The body is larger than GitHub's limit of 25 MB.", 413)
-        if not is_signed(secret, body, signature):
-            return PlainTextResponse("X-Hub-Signature-256 does not match the webhook secret.", 401)
-        event, delivery = (request.headers.get(f"x-github-{name}", "")[:64] for name in ("event", "delivery"))
-        try:
-            task = task_for(event, body, delivery, settings.app_id)
-        except ValueError:
-            return PlainTextResponse("The body is not the JSON of this event.", 400)
-        if task is None:
-            return PlainTextResponse("Nothing to do.")
-        try:
-            queue.submit(task)
-        except RedisError as error:
-            log.error("delivery %s was not queued: %s", delivery, error)
-            return PlainTextResponse("The queue cannot be reached.", 503)
-        return PlainTextResponse("Queued.", 202)
-
-    async def health(request: Request) -> Response:
-        return PlainTextResponse("ok")
-
-    return Starlette(routes=[Route("/webhook", webhook, methods=["POST"]), Route("/healthz", health)])
+_LAST_REQUESTS_SECONDS = 10
 
 
-def run_web(settings: Settings, listener: socket.socket) -> None:
-    config = uvicorn.Config(create_app(settings), log_config=None, access_log=False, log_level="warning")
-    uvicorn.Server(config).run([listener])
+def create_app(settings: Settings, *, runs_code: bool) -> Starlette:
+    redis = connect(settings.redis_url)
+    intake = Intake(settings, TaskQueue(redis))
+    status = Status(redis, intake.counts, runs_code=runs_code)
+    return Starlette(
+        routes=[
+            Route("/webhook", intake.webhook, methods=["POST"]),
+            Route("/healthz", _healthy),
+            Route("/readyz", status.ready),
+            Route("/metrics", status.metrics),
+            Route("/setup{rest:path}", lambda request: pages.closed(), methods=["GET", "POST"]),
+        ]
+    )
 
 
-async def _read(request: Request) -> bytes | None:
-    """None if it is past the limit."""
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > PAYLOAD_BYTES:
-        return None
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > PAYLOAD_BYTES:
-                return None
-    except ClientDisconnect:
-        return b""
-    return bytes(body)
+def run_web(settings: Settings, listener: socket.socket, *, runs_code: bool) -> None:
+    _server(create_app(settings, runs_code=runs_code)).run([listener])
+
+
+def run_setup(settings: Settings, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    """Serves `/setup` until the App is registered. `announce` is given the link's path."""
+
+    def finish() -> None:
+        server.should_exit = True
+
+    registration = Registration(settings, finish)
+    routes = [
+        Route("/setup", registration.start),
+        Route("/setup", registration.review, methods=["POST"]),
+        Route("/setup/done", registration.complete),
+        Route("/healthz", _healthy),
+        Route("/{rest:path}", _not_registered, methods=["GET", "POST"]),
+    ]
+    # This process forks afterwards, and uvloop would leave threads behind.
+    server = _server(Starlette(routes=routes), loop="asyncio")
+    announce(registration.link)
+    server.run([listener.dup()])
+
+
+def _server(app: Starlette, **options: Any) -> uvicorn.Server:
+    quiet: dict[str, Any] = {"log_config": None, "access_log": False, "log_level": "warning"}
+    return uvicorn.Server(
+        uvicorn.Config(app, timeout_graceful_shutdown=_LAST_REQUESTS_SECONDS, **quiet, **options)
+    )
+
+
+async def _healthy(request: Request) -> Response:
+    return PlainTextResponse("ok")
+
+
+async def _not_registered(request: Request) -> Response:
+    return PlainTextResponse("No App is registered yet. Open the link that `verifybot serve` printed.", 503)
