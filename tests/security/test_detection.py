@@ -91,10 +91,29 @@ def test_a_password_in_a_url_is_found(path, place):
 
 
 @pytest.mark.parametrize(
-    "value", ["hunter" + "2", "Tr0ub4" + "dor&3", "Super" + "Secret123!", "P@$$" + "w0rd"]
+    "value",
+    [
+        "hunter" + "2",
+        "Tr0ub4" + "dor&3",
+        "Super" + "Secret123!",
+        "P@$$" + "w0rd",
+        "super" + "secret",
+        "MyDog" + "Rex!",
+        "correct-horse" + "-battery-9",
+    ],
 )
 def test_chosen_passwords_block(value):
     assert sure(f'password = "{value}"', "app.py") == [("password", value)]
+
+
+def test_a_plain_word_or_number_only_warns():
+    for value in ("sunshine", "48213977", "TheQuickBrownFox"):
+        assert doubts(f'password = "{value}"', "app.py") == ["it may be a name and no password"]
+
+
+def test_an_unquoted_password_may_hold_punctuation():
+    value = "Zx9K;" + "q2Lm(8Np4"
+    assert sure(f"password: {value}\n", "app.yml") == [("password", value)]
 
 
 def test_a_pass_phrase_and_a_framework_key_block():

@@ -1,5 +1,6 @@
 import base64
 import json
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -57,6 +58,28 @@ def test_json_and_xml_stay_well_formed(text):
     for masked in (shown["out"], root.get("m"), root[0].text, root[1].text):
         assert MASK in masked
         assert not any(line in masked for line in text.split("\n") if len(line) > 9 and "---" not in line)
+
+
+def test_json_and_xml_of_random_fragments_keep_their_structure():
+    places = samples.PASSWORD_PLACES + samples.KEY_PLACES + samples.URL_PLACES
+    values = [password(), draw("<a24>"), "n0t&" + "b4d<'x9>", "t4b\\" + 'x9"yZ1']
+    whole = [place.replace("@@", value, 1) for _, place in places for value in values] + [
+        private_key()[:200]
+    ] * 9
+    rng, redactor = random.Random(3), Redactor(values[2:])
+
+    def fragment():
+        text = rng.choice(whole)
+        return rng.choice([text, text[: rng.randrange(len(text))], text[rng.randrange(len(text)) :]])
+
+    for _ in range(3000):
+        a, b, c = fragment(), fragment(), fragment() + "\n" + fragment()
+        document = json.dumps({"a": a, "list": [b, 12, c]}, separators=(",", ":"))
+        assert len(json.loads(redactor.redact(document))["list"]) == 3, document
+        document = f"<r m={quoteattr(a)}><x>{escape(b)}</x><y>{escape(c)}</y></r>"
+        assert [child.tag for child in ElementTree.fromstring(redactor.redact(document))] == ["x", "y"], (
+            document
+        )
 
 
 def test_a_value_of_digits_does_not_break_a_number():

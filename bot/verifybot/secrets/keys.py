@@ -13,6 +13,7 @@ _GAP = rb"""(?:\\{1,4}[nrt]|&\#x?\w{1,3};|<br ?/?>|[\s"'`,\\#*>;.]|[+/]{1,2}(?=[
 _FIELD = rb"(?:Proc-Type|DEK-Info|Version|Comment): [^\r\n\\]{0,100}"
 _FIRST = rb"(?:%b|%b){0,400}+((?:[A-Za-z0-9+/]|\\/){20,%d}+={0,2})" % (_GAP, _FIELD, _LONGEST)
 _NEXT = rb"%b{1,200}+((?:[A-Za-z0-9+/=]|\\/){1,200}+)" % _GAP
+_END = rb"%b{0,200}+(?:=\S{4}|----[- ]END|Private-MAC)" % _GAP
 
 
 def _lines(text: bytes, at: int) -> list[re.Match[bytes]]:
@@ -20,7 +21,7 @@ def _lines(text: bytes, at: int) -> list[re.Match[bytes]]:
     lines: list[re.Match[bytes]] = []
     line = re.compile(_FIRST).match(text, at)
     while line and line.end() < at + _LONGEST:
-        if len(line[1]) < 20 and not re.compile(rb"%b{0,200}+(?:=\S{4}|----)" % _GAP).match(text, line.end()):
+        if len(line[1]) < 20 and not re.compile(_END).match(text, line.end()):
             break
         lines.append(line)
         line = re.compile(_NEXT).match(text, line.end())

@@ -14,11 +14,12 @@ _ASSIGNMENT = re.compile(
       | (?P<tag>>) (?=[^<\n]{6,500}</)
       | (?: :[ ]?[&\w][\w.<>\[\]?|' ]{1,24}? | [ ](?:string|As[ ]String) ) [ ]?=[ ]?(?=\w?["'`])
       | [ \t]{0,40}+ (?P<sign> :[-=](?!-) | => | <- | \?= | [!=]==? | [:=] ) [ \t]{0,40}+
-        (?: \(?\r?\n[ \t]{0,40}+ (?=["'][^\n]{6,500}["'][,;)]?\r?\n) )?
+        (?: \(?\r?\n[ \t]{0,40}+ (?=["'][^\n]{6,500}["'][,;)]?\r?\n) | [>|]-?\r?\n[ ]{1,40}+ )?
       | (?P<loose> \)?[ ](?:\|\||\?\?|\?:|or)[ ] | ,[ ]? | \( | [ \t]{1,40}+ ) )
     (?: (?:\[\]byte\(|[bru@LN])? (?P<quote>\\{0,3}["'`]|&quot;) (?:["']{2})?
-        (?P<quoted>(?:(?!(?P=quote))[^\r\n]){6,500}+) (?P=quote)
-      | (?P<bare>[^\s"'`<>,;\\()\[\]{}]{6,500}+) (?![(\[{]) )"""
+        (?P<quoted>(?:(?!(?P=quote) | "[,:}\]>] | </ )[^\r\n]){6,500}+) (?P=quote)  # within one JSON or XML text
+      | (?P<bare>[^\s"'`<>,;\\()\[\]{}]{6,500}+) (?![(\[{])
+      | (?P<odd>[^\s"'`<>\\]{10,200}+) (?=\r?\n|\Z) )"""
 )
 _NAME_START = re.compile(rb"[\w.-]{0,60}")
 
@@ -80,9 +81,9 @@ def _doubt(kind: _Kind, name: str, value: str) -> str | None:
     """Why the value may be no secret: empty for no reason, None if it is surely none."""
     if is_stand_in(value) or re.match(r"eyJ[\w-]+\.eyJ", value):  # JSON Web Tokens have their own rule
         return None
-    if kind != "vague" and typed_doubt(value):
-        return typed_doubt(value)
-    if is_random(value):
+    if typed := typed_doubt(value):
+        return None if kind == "vague" else typed
+    if is_random(value, 12 if re.fullmatch(r"\w*[A-Z]\w*\d\w*[a-z]\w*", value[:16]) else 16):
         return _doubt_of_random(kind, name, value)
     if kind == "password":
         return "" if is_chosen(value) or is_phrase(value) else None
@@ -106,19 +107,24 @@ def _doubt_of_random(kind: _Kind, name: str, value: str) -> str | None:
     return "" if len(words(name)) > 1 else "its name does not say that it is secret"
 
 
+def _doubt_of_words(kind: _Kind, value: str) -> str | None:
+    """For a literal of letters or digits alone. A capitalised word is a label, and `userPassword` a name."""
+    if kind not in ("password", "secret") or is_stand_in(value) or re.search("(?i)pass|pwd|^secret", value):
+        return None
+    if re.fullmatch(r"[a-z]{11,}", value):
+        return ""
+    weak = kind == "password" and re.fullmatch(r"[a-z]{7,}|\d{6,}|(?:[A-Z][a-z]+){3,}", value)
+    return "it may be a name and no password" if weak else None
+
+
 def _literal(in_code: bool, text: bytes, start: int, end: int) -> Secret | None:
     match = _ASSIGNMENT.match(text, end)
     if not match:
         return None
-    group = "quoted" if match["quoted"] else "bare"
-    if group == "bare" and not _may_be_bare(match, in_code, text[max(0, start - 80) : start]):
+    at, raw = _value(match, in_code, text[max(0, start - 80) : start])
+    if not raw:
         return None
-    raw = match[group]
-    if group == "bare":  # the next parameter of a URL, an XML escape, the end of a sentence
-        raw = re.split(rb"&(?:\w+=|[a-z]{2,}(?:&|$)|#\w+$)|\.$", raw)[0]
     value = raw.decode(errors="replace")
-    if value.replace("_", "").isalpha() and len(value) < 10:
-        return None
     lead = _NAME_START.match(text[max(0, start - 60) : start][::-1])
     assert lead
     name = text[start - lead.end() : match.end("rest")].decode()
@@ -126,18 +132,33 @@ def _literal(in_code: bool, text: bytes, start: int, end: int) -> Secret | None:
     if kind is None or not _is_given(match, name, text[max(0, start - 100) : start - lead.end()]):
         return None
     doubt = _doubt(kind, name, value)
-    if doubt is None or (group == "bare" and in_code and not _is_text_in_code(match, value)):
+    if doubt is None and match["quoted"] and match["sign"] in (b"=", b":="):
+        doubt = _doubt_of_words(kind, value)
+    if doubt is None or (match["bare"] and in_code and not _is_text_in_code(match, value)):
         return None
     rule = "password" if kind == "password" else "key" if re.search("(?i)key|secret|api", name) else "token"
-    at = match.start(group)
     return Secret(rule, f"a {rule}", at, at + len(raw), raw, doubt, guessed=True)
 
 
-def _may_be_bare(match: re.Match[bytes], in_code: bool, before: bytes) -> bool:
+def _value(match: re.Match[bytes], in_code: bool, before: bytes) -> tuple[int, bytes]:
+    """Where the value starts, and the value: empty if no literal can stand there without quotes."""
+    if match["quoted"]:
+        return match.start("quoted"), match["quoted"]
+    if match["odd"]:  # the rest of a line of settings, with brackets or a semicolon in it
+        odd = match["odd"]
+        plausible = (
+            match["sign"] and not in_code and not re.search(rb"^[\w.$]*[(\[{]|[,;)\]}]$|[,;]\w+=|&\w+;", odd)
+        )
+        return match.start("odd"), odd if plausible else b""
     if match["loose"]:  # `ENV NAME value`, `--password value`, `requirepass value`
-        introduced = re.search(rb"(?:ENV |--|\brequire)[\w-]*\Z", before)
-        return match["loose"].isspace() and introduced is not None
-    return not in_code or match["sign"] in (b"=", b":") or bool(match["tag"])
+        allowed = match["loose"].isspace() and bool(re.search(rb"(?:ENV |--|\brequire)[\w-]*\Z", before))
+    else:
+        allowed = not in_code or match["sign"] in (b"=", b":") or bool(match["tag"])
+    bare = match["bare"]
+    if not allowed or (len(bare) < 10 and bare.isalpha()):
+        return 0, b""
+    # The next parameter of a URL, an XML escape, the end of a sentence.
+    return match.start("bare"), re.split(rb"&(?:\w+=|[a-z]{2,}(?:&|$)|#\w+$)|\.$", bare)[0]
 
 
 def _is_text_in_code(match: re.Match[bytes], value: str) -> bool:

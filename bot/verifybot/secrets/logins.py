@@ -1,13 +1,14 @@
 """Finds passwords and tokens in URLs, HTTP headers and command lines."""
 
 import re
+from functools import partial
 
 from verifybot.secrets.checksums import from_base64
 from verifybot.secrets.types import Detector, Secret
 from verifybot.secrets.values import is_chosen, is_random, is_stand_in, typed_doubt
 
 _URL = re.compile(rb"""([^\s:/?#"'`<>\\]{0,100}+):([^\s/"'`<>\\]{3,200})@([\w.\[\]${}%-]{1,200})""")
-_LOCAL = rb"(?i)127\.[\d.]+|0\.0\.0\.0|\[|[\w-]+|.*\.(?:localhost|test|invalid)|host\.docker\.internal"
+_LOCAL = rb"(?i)127\.[\d.]+|0\.0\.0\.0|\[|localhost|.*\.(?:localhost|test|invalid)|host\.docker\.internal"
 _USUAL = r"(?i).*(?:pass|pwd|secret|token|key|user).*|pw|admin|root|guest|postgres|mysql|redis|x-oauth-basic"
 
 
@@ -26,13 +27,11 @@ def _url(text: bytes, start: int, end: int) -> Secret | None:
     if not _is_password(user, re.sub("%[0-9A-Fa-f]{2}", "!", password)):
         return None
     doubt = typed_doubt(password)
-    if not is_random(password, 10):
-        if re.fullmatch(_LOCAL, match[3]):
-            if not is_chosen(password):
-                return None
-            doubt = "the host is a local one"
-        elif not is_chosen(password) and b"example" in match[3]:
-            return None
+    local = re.fullmatch(_LOCAL, match[3])
+    if not is_chosen(password) and (local or b"." not in match[3] or b"example" in match[3]):
+        return None
+    if local and not is_random(password, 10):
+        doubt = "the host is a local one"
     return Secret("url-password", "a URL with a password", *match.span(2), match[2], doubt, guessed=True)
 
 
@@ -53,17 +52,20 @@ def _basic(text: bytes, start: int, end: int) -> Secret | None:
     return Secret("authorization", "a login for HTTP Basic", *match.span(), match[0], guessed=True)
 
 
-def _curl(text: bytes, start: int, end: int) -> Secret | None:
-    login = rb"""(?:[^\n]|\\\n){0,300}?(?<!\S)(?:-u|--user) ?["']?([\w.@-]{1,80}):([^\s"'\\<]{6,200})"""
-    match = re.compile(login).match(text, end)
-    if not match or not is_chosen(password := match[2].decode(errors="replace")) or is_stand_in(password):
+def _option(option: bytes, text: bytes, start: int, end: int) -> Secret | None:
+    """A password after `option`, further along a command."""
+    command = rb"""(?:[^\n;|]|\\\n){0,300}?(?<!\S)%b([^\s"'`\\<]{6,200})""" % option
+    match = re.compile(command).match(text, end)
+    if not match or not is_chosen(password := match[1].decode(errors="replace")) or is_stand_in(password):
         return None
-    return Secret("password", "a password for curl", *match.span(2), match[2], guessed=True)
+    return Secret("password", "a password", *match.span(1), match[1], guessed=True)
 
 
 DETECTORS = (
-    Detector(("://",), _url),
-    Detector(("Bearer ", "bearer "), _bearer),
+    Detector(("://", ":\\/\\/"), _url),
+    Detector(("Bearer ", "bearer ", ": Token ", '"Token ', "'Token "), _bearer),
     Detector(("Basic ",), _basic),
-    Detector(("curl ",), _curl),
+    Detector(("curl ",), partial(_option, rb"""(?:-u|--user) ?["']?[\w.@-]{1,80}:""")),
+    Detector(("mysql ", "mysqldump ", "mariadb "), partial(_option, rb"""-p["']?""")),
+    Detector(("sshpass ", "docker login "), partial(_option, rb"""-p ?["']?""")),
 )

@@ -32,7 +32,7 @@ class Redactor:
         if not spans:
             return text
         pieces, at = [], 0
-        for start, end in sorted(spans):
+        for start, end in sorted(_between_escapes(data, *span) for span in spans):
             if start >= at:
                 pieces += [data[at:start], MASK.encode()]
             at = max(at, end)
@@ -66,6 +66,20 @@ class _Search:
                     start = end - len(form)
                     if data.endswith(form, 0, end) and not _is_part_of_number(data, start, end):
                         yield start, end
+
+
+def _between_escapes(data: bytes, start: int, end: int) -> tuple[int, int]:
+    """Moves edges that would cut one of JSON's escapes or one of XML's entities in two."""
+
+    def after_backslash(at: int) -> bool:
+        before = data[max(0, at - 16) : at]
+        return (len(before) - len(before.rstrip(b"\\"))) % 2 == 1
+
+    def entity_at(at: int) -> tuple[int, int]:
+        entities = re.compile(rb"&#?\w{2,6};").finditer(data, max(0, at - 8), at + 8)
+        return next((each.span() for each in entities if each.start() < at < each.end()), (at, at))
+
+    return entity_at(start)[0] - after_backslash(start), entity_at(end)[1] - after_backslash(end)
 
 
 def _is_part_of_number(data: bytes, start: int, end: int) -> bool:

@@ -27,7 +27,7 @@ def _in_encoded_data(text: bytes, start: int, end: int) -> bool:
 
 @cache
 def _ending(pattern: str) -> re.Pattern[bytes]:
-    return re.compile(f"{pattern}(?![A-Za-z0-9])".encode())
+    return re.compile(f"(?>{pattern})(?![A-Za-z0-9])".encode())
 
 
 def _token(shape: Shape, text: bytes, start: int, end: int) -> Secret | None:

@@ -30,6 +30,13 @@ _PROTECTED = r"""(?x)
 _PUBLIC = r"""(?x) pk[_.] | phc_ | pub[_-]?[0-9a-f]{8} | sb_publishable_ | 6L[\w-]{38}$ | ssh- | age1
   | 0x[0-9a-fA-F]{40}$ | MI[IG]\w{2,4}BgkqhkiG | MFkwEwYH | MCowBQYD
 """
+_SYNTAX = r"""(?x)
+    (?i:^[a-z_.-]*(?:password|passwd|secret|pass|pwd)[_-]?\d?$)  # a form's field
+  | ^[\#.][a-z][\w-]*$ | \w\[\w+[=\]] | ^\#[0-9a-fA-F]+$ | ^(?:text|bg|border|col|icon|fa)-  # CSS
+  | [a-z]{3}\|[a-z]{3} | ^\w+=\w{1,5}$  # a validation rule or a setting
+  | ^[\w.]+\(.*\)[,;]?$ | \w(?:->|::)\w | ^[a-z_/]+\#[a-z_]+$  # a call
+  | ^(?:[a-z]+:)?[v^~>=]*\d+\.\d+[.\w+-]*$ | ^\d{4}-\d\d-\d\d  # a version or a date
+"""
 # For each letter, those that usually follow it in English words and in programs' names.
 _FOLLOWERS = (
     "a:bcdfgiklmnprstuvwxy b:aeijlorsuy c:acehiklorstuy d:abdefilorstu e:abcdefgilmnopqrstuvwxy "
@@ -133,19 +140,14 @@ def is_name(value: str) -> bool:
 
 def is_chosen(value: str) -> bool:
     """Whether it looks like a password that a person chose: letters mixed with digits or symbols."""
-    if len(value) < 6 or " " in value or not re.search("[A-Za-z]", value):
+    if len(value) < 6 or " " in value or not re.search("[A-Za-z]", value) or re.search(_SYNTAX, value):
         return False
-    if re.fullmatch(r"(?i)[a-z_.-]*(?:password|passwd|secret|pass|pwd)[_-]?\d?", value):  # a form's field
-        return False
-    if re.search(
-        r"^[#.][a-z][\w-]*$|\w\[\w+[=\]]|[a-z]{3}\|[a-z]{3}|\w\(.*\)$|\w(?:->|::)\w|^\w+=\w{1,5}$", value
-    ):
-        return False  # a selector, a validation rule, a call or a setting
     if not value.isascii():
         return bool(re.search(r"\d\d", value) and re.search("[A-Za-z]{3}", value))
     if is_name(value):
-        return re.search(r"[A-Za-z][-_.]?\d{2,4}$|[a-z]\d[-_]", value) is not None and "/" not in value
-    return bool(re.search(r"\d|\w[!@#$%^&*+?~]+\w", value)) or is_random(value, 10)
+        numbered = re.search(r"[a-z][-_.]?\d{2,4}$|[a-z]\d[-_]|(?:[a-z]{4}-[a-z]*){3}\d$", value)
+        return numbered is not None and "/" not in value
+    return bool(re.search(r"\d|\w[!@#$%^&*+?~]+\w|[a-z][A-Z]\w+[!$#]$", value)) or is_random(value, 10)
 
 
 def is_phrase(value: str) -> bool:

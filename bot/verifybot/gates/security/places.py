@@ -14,7 +14,9 @@ _MADE_UP = r"""(?ix)
   | [._-](?:test|spec|stories|e2e|mock|fixture)s?\.\w+$ | (?:^|/)\.env\.(?:test|ci)
 """
 _TEMPLATE = r"(?i)(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema|j2)s?(?:$|\.|-\d)"
-_PROSE = r"(?i)\.(?:mdx?|rst|adoc)$|(?:^|/)(?:docs?|examples?|samples?)/|(?:^|/)(?:openapi|swagger)[^/]*$"
+_PROSE = (
+    r"(?i)\.(?:mdx?|rst|adoc)$|(?:^|/)(?:(?:api-)?docs?|examples?|samples?)/|(?:^|/)(?:openapi|swagger)[^/]*$"
+)
 
 
 def is_code(path: str) -> bool:
