@@ -21,7 +21,8 @@ MAX_COMMITS = 20_000
 def run(context: Context) -> Outcome:
     ignored = PathScope(context.config.gates.security.ignore_paths)
     ours = _scan(context, ignored)
-    if not any(each.gate == "security" for each in (*context.plan.checks, *context.plan.blocked)):
+    plan = context.plan
+    if not plan.checks_for("security") and all(each.gate != "security" for each in plan.blocked):
         return ours
     from verifybot.gates.diagnostics import run_scanners  # slow to import, and seldom needed
 
