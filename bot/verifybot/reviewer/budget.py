@@ -40,6 +40,10 @@ class Bill:
     """The most that a request may use, until its sender knows what it did use."""
 
 
+class OverBudget(NotReviewed):
+    """The request was not sent."""
+
+
 class Budget:
     def __init__(self, limits: Limits, cancel: threading.Event) -> None:
         self.limits = limits
@@ -50,7 +54,7 @@ class Budget:
 
     @contextmanager
     def spend(self, most: Usage) -> Iterator[Bill]:
-        """Sets `most` aside for one request. Raises `NotReviewed` if that much is not left."""
+        """Sets `most` aside for one request. Raises `OverBudget` if that much is not left."""
         bill = Bill(most)
         with self._changed:
             # Open requests seldom use all that they set aside, so one that might fit waits for them.
@@ -69,7 +73,7 @@ class Budget:
                 self.spent = _total(self.spent, bill.usage)
                 self._changed.notify_all()
 
-    def _exceeded(self, *more: Usage) -> NotReviewed | None:
+    def _exceeded(self, *more: Usage) -> OverBudget | None:
         limits, total = self.limits, _total(self.spent, *more)
         if sum(total) > limits.max_tokens:
             limit, variable = f"{limits.max_tokens:,} tokens", "MAX_TOKENS"
@@ -77,9 +81,9 @@ class Budget:
             limit, variable = f"{limits.max_cost:g} in cost", "MAX_COST"
         else:
             return None
-        return NotReviewed(
+        return OverBudget(
             f"it did not fit the budget of {limit}",
-            f"Split the change, or have the operator raise VERIFYBOT_REVIEWER_{variable}.",
+            f"Verify again, which pays for no answer twice, or have the operator raise VERIFYBOT_REVIEWER_{variable}.",
         )
 
 

@@ -17,7 +17,7 @@ def cited_path(path: str) -> str:
 
 
 def is_cited(tree: Tree, path: str, line: int, quote: str) -> bool:
-    """Whether `quote` starts on that line of that file. White space is ignored, and a mask fits any secret."""
+    """Whether `quote` starts on that line of that file. Spacing is free, and a mask fits any secret."""
     path = cited_path(path)
     lines = tree.text(path).split("\n") if path in tree else []
     if not 1 <= line <= len(lines):

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from verifybot.model.findings import digest
@@ -91,8 +91,7 @@ def write_reply(value: T, shape: type[T], redact: Callable[[str], str]) -> str:
     return json.dumps(map_strings(_adapter(shape).dump_python(value, mode="json"), redact))
 
 
-@cache
-def _adapter(shape: Any) -> "TypeAdapter[Any]":
+def _adapter(shape: type[T]) -> "TypeAdapter[T]":
     from pydantic import TypeAdapter
 
     return TypeAdapter(shape)

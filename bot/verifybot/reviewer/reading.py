@@ -57,7 +57,7 @@ class Reader:
 
 
 def _realigned(text: str, masked: str) -> str:
-    """Gives each mask the line ends of the secret that it stands for, so that later lines keep their numbers."""
+    """Gives each mask the line ends of the secret that it stands for, so that lines keep their numbers."""
     first, *parts = masked.split(MASK)
     pieces, at = [first], len(first)
     for index, part in enumerate(parts, 1):

@@ -146,14 +146,7 @@ def _check_ending(reason: object) -> None:
             "the reply was cut off at the token limit",
             "Have the operator raise VERIFYBOT_REVIEWER_REPLY_TOKENS, or the server's context size.",
         )
-    if reason in (
-        "tool_use",
-        "tool_calls",
-        "function_call",
-        "pause_turn",
-        "schema_enforcement_failed",
-        "error",
-    ):
+    if reason in ("tool_use", "tool_calls", "pause_turn", "schema_enforcement_failed", "error"):
         raise NotReviewed(f"the model stopped before its answer ({reason})")
 
 

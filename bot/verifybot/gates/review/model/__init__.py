@@ -1,0 +1,56 @@
+"""Semantic review by the operator's model or command. It can only add findings to the exact rules' own."""
+
+from typing import TYPE_CHECKING
+
+from verifybot.gates.context import Context
+from verifybot.gates.results import result_of
+from verifybot.model.findings import unverified
+from verifybot.model.report import Outcome
+
+if TYPE_CHECKING:
+    from verifybot.reviewer.session import Session
+
+_HELD = "the change is held back"
+
+
+def semantic_review(context: Context) -> Outcome:
+    """For the `review` gate to add to its own outcome. The summary is empty if the review did not run."""
+    session = session_of(context)
+    if session == _HELD:
+        held = unverified(
+            "review/not-reviewed", f"Not reviewed by the model: {_HELD}.", context.request.hold_code
+        )
+        return Outcome("", [held])
+    if isinstance(session, str):
+        return Outcome("", not_run=[f"Semantic review did not run: {session}."])
+    from verifybot.gates.review.model.outcome import review
+
+    return review(context, session)
+
+
+def session_of(context: Context) -> "Session | str":
+    """The one session of this verification; or why there is none, to follow "did not run: "."""
+    host, reviewer = context.host, context.host.reviewer
+    if reviewer is None:
+        return "no model reviewer is set up"
+    if not context.config.gates.review.model:
+        return "the config turns it off with gates.review.model"
+    if context.request.hold_code:  # a stranger's pull request does not spend the operator's money unasked
+        return _HELD
+    from verifybot.gates.security.sensitive import sensitive_file
+    from verifybot.reviewer.session import Session
+
+    result_of(context, "security")  # it tells the redactor the values that it finds
+    return context.reviewing.get(
+        (),
+        lambda: Session(
+            reviewer,
+            context.head,
+            store=host.store,
+            redactor=context.redactor,
+            is_secret=sensitive_file,
+            folder=context.folder,
+            cancel=host.cancel,
+            reuse=context.request.reuse,
+        ),
+    )
