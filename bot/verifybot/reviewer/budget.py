@@ -76,14 +76,14 @@ class Budget:
     def _exceeded(self, *more: Usage) -> OverBudget | None:
         limits, total = self.limits, _total(self.spent, *more)
         if sum(total) > limits.max_tokens:
-            limit, variable = f"{limits.max_tokens:,} tokens", "MAX_TOKENS"
+            limit, variable = f"{limits.max_tokens:,} tokens", "VERIFYBOT_REVIEWER_MAX_TOKENS"
         elif 0 < limits.max_cost < limits.cost(total):
-            limit, variable = f"{limits.max_cost:g} in cost", "MAX_COST"
+            limit, variable = f"{limits.max_cost:g} in cost", "VERIFYBOT_REVIEWER_MAX_COST"
         else:
             return None
         return OverBudget(
             f"it did not fit the budget of {limit}",
-            f"Verify again, which pays for no answer twice, or have the operator raise VERIFYBOT_REVIEWER_{variable}.",
+            f"Verify again (answers so far are kept), or have the operator raise {variable}.",
         )
 
 

@@ -1,12 +1,11 @@
 """Asks the model about each part of a branch, and keeps the findings whose quotes are in the files."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 from verifybot.gates.context import Context
 from verifybot.gates.review.branch import Branch
-from verifybot.gates.review.model.parts import Part, Splitter
+from verifybot.gates.review.model.parts import Split, paths_of
 from verifybot.gates.review.model.question import Remark, Review
 from verifybot.model.findings import Finding, Severity, Unread, unverified
 from verifybot.model.report import Outcome
@@ -22,36 +21,27 @@ _LONGEST = 1000
 
 
 def review(context: Context, session: Session) -> Outcome:
-    branch, diff = Branch(context), Diff(session.reader, context.merge_base, context.head)
-    splitter, tally = Splitter(branch, session, diff), _Tally(context, diff)
     context.host.progress(Progress("review", "running", f"asking {session.name}"))
-    parts, beyond = splitter.parts(), None
-    # Parts are made a few at a time, so that a huge change costs no more work than the budget can use.
-    while not beyond and (batch := list(islice(parts, session.budget.limits.parallel * 4))):
-        for part, result in zip(batch, session.ask([part.task for part in batch]), strict=True):
-            tally.add(part, result)
-            beyond = result if isinstance(result, OverBudget) else beyond
-
-    files, spared = [file.path for file in splitter.files()], {file.path for file in splitter.left_out}
-    for path, reason in splitter.missed.items():
-        tally.missed[path] = NotReviewed(
-            reason, "Make it a text file of ordinary size, or mark it as generated."
-        )
-    if beyond:
-        unfinished = next(parts, Part((), batch[0].task)).paths
-        waiting = (
-            path for path in files if path not in spared and (path not in tally.sent or path in unfinished)
-        )
-        tally.missed = dict.fromkeys(waiting, beyond) | tally.missed
+    diff = Diff(session.reader, context.merge_base, context.head)
+    split, tally = Split(Branch(context), session, diff), _Tally(context, diff)
+    for part, result in zip(split.parts, _results(split, session), strict=True):
+        tally.add(paths_of(part), result)
+    for path, reason in split.unreadable.items():
+        tally.add([path], NotReviewed(reason, "Make it a smaller text file, or mark it as generated."))
     unread = [Unread(path, f"not reviewed by the model: {why.reason}") for path, why in tally.missed.items()]
-    unread += splitter.left_out
-    unread += [
-        Unread(file.path, "not sent to the model: it is generated, or an account of the work")
-        for file in context.change.files
-        if file.path not in tally.sent and file.path not in tally.missed and file.path not in spared
-    ]
+    unread += [Unread(path, f"not sent to the model: {reason}") for path, reason in split.left_out.items()]
     findings = [*tally.findings.values(), *tally.gaps()]
     return Outcome(tally.summary(session), findings, unread=unread, data={"modelReview": tally.data(session)})
+
+
+def _results(split: Split, session: Session) -> list[Answer[Review] | NotReviewed]:
+    """Requests are put together in batches, so that little work is done past the budget's end."""
+    results: list[Answer[Review] | NotReviewed] = []
+    while waiting := split.parts[len(results) :]:
+        if beyond := next((result for result in results if isinstance(result, OverBudget)), None):
+            return results + [beyond] * len(waiting)
+        results += session.ask([split.task(part) for part in waiting[: session.budget.limits.parallel * 4]])
+    return results
 
 
 class _Tally:
@@ -63,10 +53,10 @@ class _Tally:
         self._diff = diff
         self._answers = self._cached = self._dropped = 0
 
-    def add(self, part: Part, result: Answer[Review] | NotReviewed) -> None:
-        self.sent.update(part.paths)
+    def add(self, paths: list[str], result: Answer[Review] | NotReviewed) -> None:
+        self.sent.update(paths)
         if isinstance(result, NotReviewed):
-            self.missed = dict.fromkeys(part.paths, result) | self.missed
+            self.missed = dict.fromkeys(paths, result) | self.missed
             return
         self._answers += 1
         self._cached += result.cached

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from verifybot.gates.review.branch import Branch
 from verifybot.gates.review.model.question import Review, task_for
 from verifybot.gates.review.model.surroundings import Surroundings
 from verifybot.model.change import FileChange
-from verifybot.model.findings import Unread
 from verifybot.model.paths import is_source, is_test_code
 from verifybot.reviewer.diff import Diff
 from verifybot.reviewer.reading import Withheld
@@ -26,46 +24,48 @@ class Piece(NamedTuple):
     material: Material
 
 
-@dataclass(frozen=True)
-class Part:
-    paths: tuple[str, ...]
-    task: Task[Review]
+Part = list[Piece]
 
 
-class Splitter:
+def paths_of(part: Part) -> list[str]:
+    return list(dict.fromkeys(piece.path for piece in part))
+
+
+class Split:
     def __init__(self, branch: Branch, session: Session, diff: Diff) -> None:
-        self.left_out: list[Unread] = []
-        """The files that are no matter for a model."""
-        self.missed: dict[str, str] = {}
-        """The files that it should have read and cannot, with the reason."""
         self._branch = branch
         self._diff = diff
         self._room = session.room(task_for(()))
         self._size = int(self._room * _SHARE_OF_DIFF)
         self._around = Surroundings(branch, session.reader)
-
-    def parts(self) -> Iterator[Part]:
-        """Source first, then tests, then the rest, so that the budget goes where faults cost most.
-
-        Each is put together when it is asked for.
-        """
-        files = self.files()
-        listing = "\n".join(f"{file.status.value} {file.path}" for file in files)
-        for pieces in self._packed(files):
-            paths = tuple(dict.fromkeys(piece.path for piece in pieces))
-            material = [piece.material for piece in pieces]
-            room = self._room - sum(one.tokens for one in material)
-            others = [Material("All changed files", listing)] if len(paths) < len(files) else []
-            yield Part(paths, task_for([*self._around.of(paths, others, room), *material]))
-
-    def files(self) -> list[FileChange]:
-        return sorted(
-            (file for file in self._branch.written if not _is_account(file.path)),
+        # Source first, then tests, then the rest, so that the budget goes where faults cost most.
+        self._files = sorted(
+            (file for file in branch.written if not _is_account(file.path)),
             key=lambda file: (not is_source(file.path), is_test_code(file.path), posixpath.split(file.path)),
         )
+        chosen = {file.path for file in self._files}
+        self.left_out = {
+            file.path: "it is the author's account of the work"
+            if _is_account(file.path)
+            else "it is generated"
+            for file in branch.context.change.files
+            if file.path not in chosen
+        }
+        """The files that are no matter for a model, with the reason."""
+        self.unreadable: dict[str, str] = {}
+        """The source files that it cannot be shown."""
+        branch.context.head.preload(chosen)
+        branch.context.merge_base.preload(file.old_path for file in self._files)
+        self.parts = list(self._packed(self._files))
 
-    def _packed(self, files: Sequence[FileChange]) -> Iterator[list[Piece]]:
-        part: list[Piece] = []
+    def task(self, part: Part) -> Task[Review]:
+        paths, room = paths_of(part), self._room - _tokens(part)
+        listing = "\n".join(f"{file.status.value} {file.path}" for file in self._files)
+        others = [Material("All changed files", listing)] if len(paths) < len(self._files) else []
+        return task_for([*self._around.of(paths, others, room), *(piece.material for piece in part)])
+
+    def _packed(self, files: Sequence[FileChange]) -> Iterator[Part]:
+        part: Part = []
         for _, module in groupby(files, lambda file: posixpath.dirname(file.path)):
             pieces = list(self._pieces(list(module)))
             for unit in [pieces] if _tokens(pieces) <= self._size else [[piece] for piece in pieces]:
@@ -77,17 +77,12 @@ class Splitter:
             yield part
 
     def _pieces(self, files: Sequence[FileChange]) -> Iterator[Piece]:
-        context = self._branch.context
-        context.head.preload(file.path for file in files)
-        context.merge_base.preload(file.old_path for file in files)
         for file in self._branch.each(files):
             try:
                 yield from (Piece(file.path, one) for one in self._diff.show(file, self._size))
             except Withheld as reason:
-                if file.is_file and is_source(file.path):
-                    self.missed[file.path] = str(reason)
-                else:
-                    self.left_out.append(Unread(file.path, f"not sent to the model: {reason}"))
+                is_needed = file.is_file and is_source(file.path)
+                (self.unreadable if is_needed else self.left_out)[file.path] = str(reason)
 
 
 def _is_account(path: str) -> bool:

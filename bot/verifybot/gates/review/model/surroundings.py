@@ -1,4 +1,4 @@
-"""What goes into a request beside the diff: written conventions, and unchanged code that the change touches."""
+"""What a request holds beside the diff: written conventions, and unchanged code that the change touches."""
 
 import posixpath
 import re
@@ -15,8 +15,8 @@ from verifybot.reviewer.task import Material
 from verifybot.syntax import Symbol
 
 _CONVENTIONS = r"""(?ix) (?: (?P<folder>.*?) / )?? (?: (?:\.github|docs?)/ )?
-    (?: (?: review | agents | claude | conventions | style(?:[-_]?guide)? | copilot-instructions | contributing )
-        \.(?:md|rst|txt) | \.cursorrules )"""
+    (?: (?: review | agents | claude | conventions | style(?:[-_]?guide)? | copilot-instructions
+          | contributing ) \.(?:md|rst|txt) | \.cursorrules )"""
 _DEFINITION_LINES = 60
 _AROUND_CALL = 5
 _MOST_USERS = 10
