@@ -220,6 +220,18 @@ def test_an_import_of_types_closes_no_cycle(review, base, change):
     assert review(base, change).brief == []
 
 
+def test_a_name_that_becomes_a_type_parameter_or_a_member_is_not_removed(review):
+    base = {
+        "a.py": "T = U = SIZE = 1\ndef f(a: T): return a\nclass A(List[U]):\n    double = SIZE * 2\n",
+        "a.go": "package a\ntype k int\ntype box struct{}\nfunc f(a k) { g() }\nfunc (box) m(k) { g() }\n",
+    }
+    change = {
+        "a.py": "def f[T](a: T): return a\nclass A[U](List[U]):\n    SIZE = 1\n    double = SIZE * 2\n",
+        "a.go": "package a\ntype box[k any] []k\nfunc f[k any](a k) { g() }\nfunc (box[k]) m(k) { g() }\n",
+    }
+    assert review(base, change).brief == []
+
+
 def test_plain_javascript_only_gets_advice_about_a_changed_signature(review):
     base = {"a.js": "exports.f = (a) => a\n", "b.js": "const { f } = require('./a')\nf(1)\n"}
     assert review(base, {"a.js": "exports.f = (a, b) => a + b\n"}).brief == ["yellow call-mismatch b.js:2"]

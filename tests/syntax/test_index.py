@@ -59,6 +59,9 @@ PYTHON = {
             cart.add(1, 2)  # BAD
             with raises(TypeError):
                 rounded()
+        @pytest.mark.xfail
+        def test_later(**carts: Basket):
+            rounded()
     """,
     "libs/tax/pyproject.toml": '[project]\nname = "tax"\n',
     "libs/tax/src/tax/__init__.py": "from shop import rounded\nfrom shop import floor  # BAD\n",
@@ -195,6 +198,8 @@ RUST = {
             regex::escape("a"); // BAD
             u8::from(true);
         }
+        #[cfg(unix)]
+        fn sometimes() { round(); str![""] } // BAD
         fn shadowed(round: fn()) { round() }
         #[cfg(test)]
         mod tests {

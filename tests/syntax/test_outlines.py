@@ -38,6 +38,7 @@ SAMPLES = {
         export type * from './kinds'
         export { text as label }
         export default () => 1
+        let nodes: import('./kinds').Node[] = load<typeof import('./kinds')>()
     """,
     "cart.js": """
         const { round } = require('./money')

@@ -66,6 +66,11 @@ def parse(path: str, content: bytes) -> Outline:
         outline: Outline = reader.read(text, language.grammars[ending(path)])
     except RecursionError:
         raise Unparsed("it is nested too deeply") from None
+    except (
+        IndexError,
+        ValueError,
+    ):  # the grammars accept some invalid code, in shapes that no reader expects
+        raise Unparsed("it holds syntax that is not understood") from None
     return outline
 
 

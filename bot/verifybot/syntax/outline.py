@@ -78,7 +78,7 @@ class Import(NamedTuple):
     lazy: bool = False
     """Not run when the file loads: inside a function, or for types only."""
     guarded: bool = False
-    """The code expects that it may fail, or it is compiled only sometimes."""
+    """The code expects that it may fail."""
     scope: Names = ()
     """The inline Rust modules around it."""
     local: bool = False

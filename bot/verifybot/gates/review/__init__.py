@@ -25,6 +25,7 @@ from verifybot.model.findings import Finding, Severity, Unread, unverified
 from verifybot.model.once import Once
 from verifybot.model.report import Outcome
 from verifybot.model.text import plural
+from verifybot.syntax.sources import Cache
 
 Rule = Callable[[Branch], Iterable[Finding]]
 
@@ -50,6 +51,8 @@ RULES: tuple[Rule, ...] = (
 class ExactReview(NamedTuple):
     findings: list[Finding]
     unread: list[Unread]
+    cache: Cache
+    """What was parsed, for another gate's `Index`."""
 
 
 _reviews: WeakKeyDictionary[Tree, Once[ExactReview]] = WeakKeyDictionary()
@@ -65,13 +68,14 @@ def _apply_rules(branch: Branch) -> ExactReview:
     if branch.too_large:
         message = f"More than {CODE_FILE_LIMIT:,} code files changed, so their code was not reviewed."
         findings.append(unverified("review/too-large", message, "Split the change into smaller ones."))
-    return ExactReview(findings, [Unread(*item) for item in sorted(branch.head.unread.items())])
+    unread = [Unread(*item) for item in sorted(branch.head.unread.items())]
+    return ExactReview(findings, unread, branch.head.cache)
 
 
 def run(context: Context) -> Outcome:
     if not context.change.files:
         return Outcome("Nothing changed", skipped=True)
-    findings, unread = exact_review(context)
+    findings, unread, _ = exact_review(context)
     return Outcome(
         _summary(findings, len(context.change.files)),
         findings,

@@ -17,7 +17,8 @@ from verifybot.syntax.stubs import is_for_tests, qualified
 T = TypeVar("T")
 CODE_FILE_LIMIT = 2000
 _FIXTURES = r"""(?x) (?:^|/) (?: testdata | test[-_]data | _*fixtures?_* | templates? | __snapshots__
-  | (?:tests?|__tests__)/(?:.*/)? (?:data|cases|samples|inputs?|resources|ui|fail|compile[-_]fail) ) /"""
+  | (?:tests?|__tests__)/(?:.*/)? (?:data|cases|samples|inputs?|resources|ui|fail|compile[-_]fail
+      | mypy|pyright|typing|type_?check\w*) ) /"""
 
 
 def is_fixture(path: str) -> bool:

@@ -24,6 +24,7 @@ _DELETION = r"""(?mx) \b(?:DROP\ +(?:TABLE|DATABASE|SCHEMA|COLUMN) | TRUNCATE\ +
   | \b(?:drop_(?:table|column|all|database) | [dD]rop(?:Table|Column|Database) | DeleteModel | RemoveField
       | flushall | flushdb)\(
   | \.(?:deleteMany|delete_many)\((?:\{\})?\) | \.all\(\)\.delete\(\)"""
+_NOT_RUN = r"(?i)\s*(?:#|//|--|\*|(?:async |pub )*(?:def|func|fn) (?:\(.*?\) )?(?:drop|flush))"
 _WAY_BACK = r"\bdef down(?:grade)?\b|\bdown ?\(|\.down =|\+goose Down|migrate:down"
 _TABLE = r"""(?ix) (?: \btable(?:\ +if(?:\ +not)?\ +exists)?\ + | \bdelete\ +from\ + | (?:table|_column)\(\s*
   | model_name= ) ["'`]? (?:\w+\.)? (\w+)"""
@@ -127,7 +128,7 @@ def _first_deletion(branch: Branch, path: str) -> tuple[int, str] | None:
     # What a migration's way back drops is what the migration made.
     forward = re.split(_WAY_BACK, text, maxsplit=1)[0].count("\n") + 1
     for number, line in branch.added_text(path):
-        if number <= forward and deletes.search(line) and not re.match(r"\s*(?:#|//|--|\*|def |func )", line):
+        if number <= forward and deletes.search(line) and not re.match(_NOT_RUN, line):
             return number, line
     return None
 

@@ -13,3 +13,5 @@ class ReviewSection(GateSection):
     """Warn when the description has fewer characters; 0 turns the rule off."""
     require_tests: bool = True
     """Warn when source changes and no test does."""
+    model: bool = True
+    """Use the operator's model reviewer, if there is one: for this gate and for the task contract."""

@@ -1,5 +1,6 @@
 """The walk that all readers of code share: it keeps track of scopes, and collects the outline."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -109,6 +110,16 @@ class Reader:
         before, self.guarded = self.guarded, self.guarded or guarded
         yield
         self.guarded = before
+
+    @contextmanager
+    def generic(self, node: SgNode | None) -> Iterator[None]:
+        """While a declaration is read, its type parameters `node` hide outer names."""
+        references = self.scopes[-1].references
+        start = len(references)
+        yield
+        if node:
+            names = set(re.findall(r"(?:[\[,]|^)[\s*]*(\w+)", node.text()))
+            references[start:] = [r for r in references[start:] if r.names[0] not in names]
 
     def bind(self, name: str, type_names: Names | None = None) -> None:
         self.scopes[-1].bound[name] += 1

@@ -118,6 +118,15 @@ class _Go(Reader):
     on_type_alias = on_type_spec
 
     def on_function_declaration(self, node: SgNode) -> None:
+        receiver = node.field("receiver")
+        with self.generic(
+            receiver.find(kind="type_arguments") if receiver else node.field("type_parameters")
+        ):
+            self._function(node)
+
+    on_method_declaration = on_func_literal = on_function_declaration
+
+    def _function(self, node: SgNode) -> None:
         lists = [node.field(name) for name in ("receiver", "type_parameters", "parameters", "result")]
         for part in lists:
             self.visit(part)
@@ -142,8 +151,6 @@ class _Go(Reader):
                 locals=tuple(sorted(scope.within)),
                 **_body(node.field("body")),
             )
-
-    on_method_declaration = on_func_literal = on_function_declaration
 
     def _define(self, node: SgNode, name: str, kind: Kind, **more: Any) -> None:
         self.define(node, name, kind, exported=name[:1].isupper(), **more)

@@ -38,6 +38,10 @@ def read(text: str, grammar: str) -> Outline:
 def _within_grammar(text: str) -> str:
     """Rewrites valid TypeScript that the grammar lacks, and keeps every line in its place."""
     text = re.sub(r"\bexport type \*", "export *", text)
+    text = re.sub(
+        r"""\btypeof import\(["'][^"'\n]*["']\)|\bimport\(["'][^"'\n]*["']\)(?=\.[A-Z])""", "_", text
+    )
+    text = re.sub(r'(?<=\w=")[^"\n]*', lambda attribute: attribute[0].replace("&", "+"), text)
     # A generic call signature that follows another with no semicolon between them.
     return re.sub(
         r"(?m)^(?![ \t]*(?://|/?\*))(.*[\w\]>}])(?=(?:\n[ \t]*+(?:(?://|/?\*).*+)?){1,60}<(?![a-z]+[ >]|/))",

@@ -14,19 +14,9 @@ _KEEPS_SIGNATURE = re.compile(
     r"(?:\w+\.)?(?:staticmethod|classmethod|abstractmethod|override|final|(?:lru_)?cache|(?:async)?contextmanager)"
 )
 _EXPECTED = r"\b(?:Import|ModuleNotFound|Attribute|Type|Name)Error\b"
+_ENVIRONMENT = r"\b(?:sys\.(?:version|platform)|os\.name|hasattr|PY\d)"
 _LITERAL = r"""None|True|False|-?[\d._]+|\[\]|\{\}|\(\)|b?"[^"]*"|b?'[^']*'"""
 _DYNAMIC = r"\b(?:globals|locals|vars)\(\)|\bsys\.modules\[|\bexec\(|\b__path__ *\+?="
-_PATTERNS = frozenset(
-    {
-        "pattern_list",
-        "tuple_pattern",
-        "list_pattern",
-        "list_splat_pattern",
-        "as_pattern_target",
-        "tuple",
-        "list",
-    }
-)
 
 
 def read(text: str, grammar: str) -> Outline:
@@ -59,31 +49,26 @@ class _Python(Reader):
     on_dictionary_comprehension = on_generator_expression = Reader.visit_scoped
 
     def on_import_statement(self, node: SgNode) -> None:
-        source = compact(node.field("module_name"))
+        source, lazy = compact(node.field("module_name")), self.types_only
         if child(node, "wildcard_import"):
-            self.add_import(node, source, "*", "", lazy=self.types_only)
+            self.add_import(node, source, "*", "", lazy=lazy)
         for item in node.field_children("name"):
             name, alias = compact(item.field("name") or item), field_text(item, "alias")
+            top = name.partition(".")[0]
             if source:
-                self.add_import(
-                    item, source, name, alias or name, exported=alias == name, lazy=self.types_only
-                )
+                self.add_import(item, source, name, alias or name, exported=alias == name, lazy=lazy)
+            elif top == name or alias:
+                self.add_import(item, name, "", alias or name, lazy=lazy)
             else:  # `import a.b` loads a.b and binds a
-                top = name.partition(".")[0]
-                if top != name and not alias:
-                    self.add_import(item, name, "", "", lazy=self.types_only)
-                    self.add_import(item, top, "", top, lazy=True, guarded=True)
-                else:
-                    self.add_import(item, name, "", alias or name, lazy=self.types_only)
+                self.add_import(item, name, "", "", lazy=lazy)
+                self.add_import(item, top, "", top, lazy=True, guarded=True)
 
     on_import_from_statement = on_import_statement
 
     def on_if_statement(self, node: SgNode) -> None:
         condition, before = field_text(node, "condition"), self.types_only
         self.types_only |= re.search("TYPE_CHECKING|__main__", condition) is not None
-        with self.guard(
-            re.search(r"\b(?:sys\.(?:version|platform)|os\.name|hasattr|PY\d)", condition) is not None
-        ):
+        with self.guard(re.search(_ENVIRONMENT, condition) is not None):
             self.visit_children(node)
         self.types_only = before
 
@@ -139,7 +124,7 @@ class _Python(Reader):
     def _assign(self, target: SgNode, statement: SgNode) -> None:
         if target.kind() == "identifier":
             self.define(statement, target.text(), "variable", exported=not target.text().startswith("_"))
-        elif target.kind() in _PATTERNS:
+        elif "pattern" in target.kind() or target.kind() in ("tuple", "list"):
             for part in parts(target):
                 self._assign(part, statement)
         else:
@@ -160,24 +145,33 @@ class _Python(Reader):
     def on_type_alias_statement(self, node: SgNode) -> None:
         name = field_text(node, "left").partition("[")[0]
         self.define(node, name, "type", exported=not name.startswith("_"))
-        self.visit(node.field("right"))
+        with self.generic(node.field("left")):
+            self.visit(node.field("right"))
 
     def on_decorated_definition(self, node: SgNode) -> None:
-        *decorators, definition = parts(node)
+        *decorators, definition = parts(node) if node.kind() == "decorated_definition" else [node]
         for decorator in decorators:
             self.visit(decorator)
         names = tuple(compact(parts(decorator)[0]).partition("(")[0] for decorator in decorators)
-        is_class = definition.kind() == "class_definition"
-        (self.on_class_definition if is_class else self.on_function_definition)(definition, names)
+        expected = any(name.endswith(("xfail", "expectedFailure")) for name in names)
+        with self.guard(expected), self.generic(definition.field("type_parameters")):
+            (self._class if definition.kind() == "class_definition" else self._function)(definition, names)
 
-    def on_class_definition(self, node: SgNode, decorators: Names = ()) -> None:
+    on_class_definition = on_function_definition = on_lambda = on_decorated_definition
+
+    def _class(self, node: SgNode, decorators: Names) -> None:
         name, parents = field_text(node, "name"), parts(node.field("superclasses"))
         self.visit(node.field("superclasses"))
         members: list[Definition] = []
         self.classes.append(name)
         with self.scope(members) as scope:
             self.visit(node.field("body"))
-            scope.bound.update(member.name for member in members if member.kind == "class")
+            # The class's own statements see its members; its methods' bodies do not.
+            own = {member.name for member in members}
+            bodies = {n for m in members if m.kind == "function" for n in range(m.line + 1, m.end_line + 1)}
+            scope.references = [
+                r for r in scope.references if r.names[0] not in own or (r.line in bodies and r.arguments)
+            ]
         self.classes.pop()
         bases = tuple(tuple(compact(parent).partition("[")[0].split(".")) for parent in parents)
         if any(base[-1] == "Protocol" for base in bases):
@@ -196,7 +190,7 @@ class _Python(Reader):
             opaque=bool(decorators) or any("=" in part or part.endswith("Enum") for b in bases for part in b),
         )
 
-    def on_function_definition(self, node: SgNode, decorators: Names = ()) -> None:
+    def _function(self, node: SgNode, decorators: Names) -> None:
         name, written = field_text(node, "name"), parts(node.field("parameters"))
         parameters = _parameters(written)
         is_method = len(self.scopes) > 1 and not self.in_function and "staticmethod" not in decorators
@@ -212,7 +206,10 @@ class _Python(Reader):
             if first:
                 self.bind(first.name, (self.classes[-1],) if first.name == "self" and in_top_class else None)
             for parameter in parameters:
-                typed = parameter.type.replace(".", "").isidentifier() and parameter.passing != "rest"
+                typed = parameter.type.replace(".", "").isidentifier() and parameter.passing not in (
+                    "rest",
+                    "keywords",
+                )
                 self.bind(parameter.name, tuple(parameter.type.split(".")) if typed else None)
             self.visit(node.field("body"))
         if name:
@@ -228,8 +225,6 @@ class _Python(Reader):
                 locals=tuple(sorted(scope.within)),
                 **_body(node, decorators, is_method),
             )
-
-    on_lambda = on_function_definition
 
 
 def _parameters(written: list[SgNode]) -> list[Parameter]:
@@ -254,11 +249,10 @@ def _parameters(written: list[SgNode]) -> list[Parameter]:
 
 def _body(node: SgNode, decorators: Names, is_method: bool) -> dict[str, Any]:
     statements = parts(node.field("body"))
-    documentation = (
-        statements.pop(0).text()
-        if statements and child(statements[0], "string") and statements[0].kind() == "expression_statement"
-        else ""
+    documented = (
+        statements and statements[0].kind() == "expression_statement" and child(statements[0], "string")
     )
+    documentation = statements.pop(0).text() if documented else ""
     text = statements[0].text() if len(statements) == 1 else ""
     body: Body = "code"
     if any(re.search(r"\b(?:abstract\w+|overload)$", decorator) for decorator in decorators):

@@ -1,31 +1,29 @@
-"""Rust. Macros are not expanded: one that stands where items do makes its module or `impl` opaque."""
+"""Rust's items. Macros are not expanded: one among items makes its module or `impl` opaque."""
 
 import re
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 from ast_grep_py import SgNode
 
 from verifybot.syntax.outline import (
-    Arguments,
     Body,
     Definition,
     Kind,
-    Mark,
     Names,
     Outline,
     Parameter,
-    Unparsed,
 )
-from verifybot.syntax.readers.base import Reader, shape
+from verifybot.syntax.readers.base import shape
 from verifybot.syntax.readers.nodes import child, compact, field_text, parse_tree, parts
+from verifybot.syntax.readers.rust_bodies import BodyReader
 
 _LITERAL = r"""true|false|None|\(\)|-?[\d._]+|"[^"]*"(?:\.\w+\(\))?|(?:Vec|String)::new\(\)|vec!\[\]"""
-_TAKES_EXPRESSIONS = re.compile(r"(?:debug_)?assert(?:_eq|_ne)?|e?print(?:ln)?|write(?:ln)?|format|vec|dbg")
 _HARMLESS = re.compile(
     r"(?:cfg|derive|doc|allow|expect|warn|deny|inline|must_use|deprecated|repr|non_exhaustive|test|path|cold"
     r"|track_caller|macro_use|macro_export|rustfmt|serde|async_trait|(?:tracing::)?instrument)\b"
 )
+_NEVER = ("cfg(any())", "cfg(FALSE)", "cfg(false)")
 _KINDS: dict[str, Kind] = {
     "struct_item": "class",
     "union_item": "class",
@@ -39,24 +37,14 @@ _KINDS: dict[str, Kind] = {
 
 def read(text: str, grammar: str) -> Outline:
     reader = _Rust()
+    text = text.replace("str![", "Str![")  # the grammar takes no macro that is named like a type
     opaque = reader.items(parse_tree(text, grammar))
     return reader.outline(opaque=opaque, conditional="#![cfg(" in text)
 
 
-class _Rust(Reader):
-    NAMES = frozenset({"identifier", "type_identifier", "self", "super", "crate"})
-    LINKS: ClassVar = {
-        "scoped_identifier": ("path", "name"),
-        "scoped_type_identifier": ("path", "name"),
-        "generic_function": ("function", ""),
-    }
-
-    on_visibility_modifier = on_lifetime = on_label = on_attribute_item = on_inner_attribute_item = (
-        Reader.skip
-    )
+class _Rust(BodyReader):
     attributes: Names = ()
     """Those of the item being read."""
-    self_type: Names | None = None
 
     def items(self, node: SgNode | None) -> bool:
         """Visits a list of items or statements. Returns whether a macro may have added to it."""
@@ -67,10 +55,9 @@ class _Rust(Reader):
                 attributes.append(compact(parts(part)[0]))
                 continue
             self.attributes, attributes = tuple(attributes), []
-            opaque |= (
-                parts(part)[0] if part.kind() == "expression_statement" else part
-            ).kind() == "macro_invocation"
-            with self.guard(any(re.match(r"cfg\((?!test\))", attribute) for attribute in self.attributes)):
+            item = parts(part)[0] if part.kind() == "expression_statement" else part
+            opaque |= item.kind() == "macro_invocation"
+            with self.guard(any(attribute in _NEVER for attribute in self.attributes)):
                 self.visit(part)
         return opaque
 
@@ -108,12 +95,8 @@ class _Rust(Reader):
         )
 
     def on_mod_item(self, node: SgNode) -> None:
-        name, body, attributes, around = (
-            field_text(node, "name"),
-            node.field("body"),
-            self.attributes,
-            self.modules,
-        )
+        name, body = field_text(node, "name"), node.field("body")
+        attributes, around = self.attributes, self.modules
         members: list[Definition] = []
         self.modules = (*around, name.removeprefix("r#"))
         with self.scope(members):
@@ -138,7 +121,7 @@ class _Rust(Reader):
     def on_struct_item(self, node: SgNode) -> None:
         attributes, members = self.attributes, list[Definition]()
         with self.scope(members):
-            self._visit_apart_from(node, "name")
+            self.visit_apart_from(node, "name")
         required = node.kind() == "associated_type" or (
             node.kind() == "const_item" and not node.field("value")
         )
@@ -154,28 +137,25 @@ class _Rust(Reader):
     def on_enum_variant(self, node: SgNode) -> None:
         self._define(node, field_text(node, "name"), "variable", ())
         with self.scope([]):
-            self._visit_apart_from(node, "name")
+            self.visit_apart_from(node, "name")
 
     on_field_declaration = on_enum_variant
 
     def on_type_parameter(self, node: SgNode) -> None:
         self.bind(field_text(node, "name"))
-        self._visit_apart_from(node, "name")
+        self.visit_apart_from(node, "name")
 
     on_const_parameter = on_type_parameter
 
-    def _visit_apart_from(self, node: SgNode, *fields: str) -> None:
-        left_out = [node.field(name) for name in fields]
-        for part in parts(node):
-            if not any(other is not None and part == other for other in left_out):
-                self.visit(part)
-
     def on_impl_item(self, node: SgNode) -> None:
         attributes, members, before = self.attributes, list[Definition](), self.self_type
-        own, trait = self._type(node.field("type") or node.field("name")), self._type(node.field("trait"))
+        own, trait = (
+            self.named_type(node.field("type") or node.field("name")),
+            self.named_type(node.field("trait")),
+        )
         self.self_type = own
         with self.scope(members):
-            self._visit_apart_from(node, "name", "body")
+            self.visit_apart_from(node, "name", "body")
             opaque = self.items(node.field("body")) or child(node, "!") is not None
         self.self_type = before
         kind: Kind = "impl" if node.kind() == "impl_item" else "interface"
@@ -192,7 +172,7 @@ class _Rust(Reader):
         receiver = bool(written) and (written[0].field("pattern") or written[0]).text().endswith("self")
         with self.scope() as scope:
             self.bind("self.", self.self_type if receiver else None)
-            self._visit_apart_from(node, "name")
+            self.visit_apart_from(node, "name")
         self._define(
             node,
             field_text(node, "name"),
@@ -206,89 +186,6 @@ class _Rust(Reader):
         )
 
     on_function_signature_item = on_function_item
-    on_closure_expression = Reader.visit_scoped
-
-    def on_parameter(self, node: SgNode) -> None:
-        pattern = node.field("pattern")
-        if pattern and pattern.kind() == "identifier":
-            self.bind(f"{pattern.text()}.", self._type(node.field("type")))
-            self.bind(pattern.text())
-        else:
-            self._bind_pattern(pattern)
-        self._visit_apart_from(node, "pattern")
-
-    on_let_declaration = on_let_condition = on_for_expression = on_parameter
-
-    def on_closure_parameters(self, node: SgNode) -> None:
-        for part in parts(node):
-            (self.visit if part.kind() == "parameter" else self._bind_pattern)(part)
-
-    def on_match_arm(self, node: SgNode) -> None:
-        if re.fullmatch(r"Err\(_\w*\)=>(?:\{\}|\(\)),?", compact(node)):
-            self.marks.append(Mark("swallowed", self.line(node)))
-        with self.scope():
-            pattern = node.field("pattern") or node
-            self._bind_pattern(pattern.child(0))
-            self.visit(pattern.field("condition"))
-            self.visit(node.field("value"))
-
-    def on_if_expression(self, node: SgNode) -> None:
-        if (
-            re.match(r"let Err\(_\w*\)", field_text(node, "condition"))
-            and compact(node.field("consequence")) == "{}"
-        ):
-            self.marks.append(Mark("swallowed", self.line(node)))
-        self.visit_scoped(node)
-
-    def _bind_pattern(self, node: SgNode | None) -> None:
-        if node is None:
-            return
-        if node.kind() in ("identifier", "shorthand_field_identifier") and not node.text()[0].isupper():
-            self.bind(node.text())
-            self.bind(f"{node.text()}.")
-        elif self.names(node):
-            self.refer(node)
-        else:
-            for part in parts(node):
-                self._bind_pattern(part)
-
-    def on_call_expression(self, node: SgNode) -> None:
-        function, given = parts(node)
-        items = parts(given)
-        arguments = None if child(given, "attribute_item") else Arguments(len(items))
-        value = function.field("value") if function.kind() == "field_expression" else None
-        if value and value.kind() in ("identifier", "self"):
-            # The dot keeps the value `a.b()` apart from the module `a::b()`.
-            self.add_reference(
-                (f"{value.text()}.", field_text(function, "field")), self.line(node), arguments
-            )
-            self.visit(value)
-        else:
-            self.refer(function, arguments)
-        self.visit(given)
-
-    def add_reference(self, names: Names, line: int, arguments: Arguments | None = None) -> None:
-        if names[0] == "Self" and self.self_type and len(names) > 1:
-            names = (*self.self_type, *names[1:])
-        if names != ("self",):
-            super().add_reference(tuple(name.removeprefix("r#") for name in names), line, arguments)
-
-    def on_macro_invocation(self, node: SgNode) -> None:
-        name, tokens = field_text(node, "macro"), parts(node)[-1]
-        self.add_reference((*f"{name}!".split("::"),), self.line(node), Arguments(0, (), True))
-        if _TAKES_EXPRESSIONS.fullmatch(name) and re.search(r"::|\w\(", tokens.text()):
-            try:
-                inside = parse_tree(f"const _: _ = [{tokens.text()[1:-1]}];", "rust")
-            except Unparsed:
-                return
-            before, self.offset = self.offset, self.line(tokens)
-            self.visit(parts(inside)[0].field("value"))
-            self.offset = before
-
-    def _type(self, node: SgNode | None) -> Names | None:
-        while node and node.kind() in ("reference_type", "generic_type"):
-            node = node.field("type")
-        return self.names(node)
 
 
 def _use_tree(node: SgNode, prefix: Names) -> Iterator[tuple[SgNode, Names, str]]:

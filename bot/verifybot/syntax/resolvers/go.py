@@ -2,21 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from verifybot.syntax.outline import Import, Outline, Reference
 from verifybot.syntax.resolvers.base import Resolver, only, settled
-from verifybot.syntax.sources import folders_above, join
+from verifybot.syntax.sources import Sources, folders_above, join
 from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
 
+_DECLARATION = re.compile(
+    r"(?m)^(?:var|const|type) \((?:\n[^)\n].*|\n)*+"
+    r"|^(?:func (?:\(.*?\) )?|var |const |type )[\w, ]+"
+)
 _UNIVERSE = frozenset(
     "_ any append bool byte cap clear close comparable complex complex128 complex64 copy delete error "  # noqa: SIM905
     "float32 float64 imag int int16 int32 int64 int8 len make max min new panic print println real recover "
-    "rune string uint uint16 uint32 uint64 uint8 uintptr".split()
+    "nil rune string uint uint16 uint32 uint64 uint8 uintptr".split()
 )
 
 
 class _Go(Resolver):
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
+        self._laid_out = cache(self._read_laid_out)
+        self._words = cache(self._read_words)
+        self._imports = cache(self._read_imports)
+
     def unit(self, path: str) -> str:
         return path.rpartition("/")[0]
 
@@ -67,26 +77,27 @@ class _Go(Resolver):
                 return None if self.sources.is_linked(package) else Missing(name, package, what="module")
         return Package(name, bool(required) or "." not in name.partition("/")[0])
 
-    def _holding(self, files: list[str], name: str) -> list[tuple[str, Outline | None]]:
-        """The files that may define a name. The others need no parsing."""
-        word = re.escape(name)
-        defines = re.compile(rf"(?m)^(?:(?:func|type|var|const|\t| )[\w, \t]*?|func ?\([^)]*\) ?)\b{word}\b")
-        texts = ((path, self.sources.text(path)) for path in files)
-        return [
-            (path, self.sources.outline(path))
-            for path, text in texts
-            if name in text and defines.search(text)
-        ]
-
     def _among(self, files: list[str], name: str, owner: str = "", package: str = "") -> list[Target]:
+        """A name's definitions. gofmt's layout says which files to parse, or else any that has it."""
         found: list[Target] = []
-        for path, outline in self._holding(files, name):
-            if outline is None:
-                found.append(None)
-            elif not package or outline.package == package:
-                named = [d for d in outline.definitions if d.name == name and d.owner == owner]
-                found += [Symbol(path, definition) for definition in named]
+        for holders in (self._laid_out, self._words):
+            for path in (path for path in files if name in holders(path)):
+                outline = self.sources.outline(path)
+                if outline is None:
+                    found.append(None)
+                elif not package or outline.package == package:
+                    found += [
+                        Symbol(path, d) for d in outline.definitions if d.name == name and d.owner == owner
+                    ]
+            if found:
+                break
         return found
+
+    def _read_laid_out(self, path: str) -> set[str]:
+        return set(re.findall(r"\w+", " ".join(_DECLARATION.findall(self.sources.text(path)))))
+
+    def _read_words(self, path: str) -> set[str]:
+        return set(re.findall(r"\w+", self.sources.text(path)))
 
     def in_module(self, module: Module, name: str) -> Target:
         # Test files count: export_test.go lends names to the package's outside tests.
@@ -97,46 +108,27 @@ class _Go(Resolver):
         outline = self.sources.outline(path)
         if outline is None or name in _UNIVERSE:
             return None
-        for item in outline.imports:
-            if item.name != "*" and (item.alias or self._package_name(path, item)) == name:
-                return settled(self.module(path, item))
-        folder, package = self.unit(path), outline.package
+        if item := self._imports(path).get(name):
+            return settled(self.module(path, item))
+        folder = self.unit(path)
         files = self._all_files(folder) if path.endswith("_test.go") else self.files(folder)
-        key = ("package", folder, package, len(files), name)
-        own = self.once(
-            key,
-            lambda: (
-                only(found)
-                if (found := self._among(files, name, "", package))
-                else Missing(name, folder, False)
-            ),
-        )
-        if isinstance(own, Missing) and (
-            dotted := self.through_stars(path, (i for i in outline.imports if i.name), name)
-        ):
-            return only(dotted)
-        return own
+        found = self._among(files, name, package=outline.package)
+        found = found or self.through_stars(path, (item for item in outline.imports if item.name), name)
+        return only(found) if found else Missing(name, folder, certain=False)
+
+    def _read_imports(self, path: str) -> dict[str, Import]:
+        outline = self.sources.outline(path) or Outline()
+        return {
+            item.alias or self._package_name(path, item): item for item in outline.imports if not item.name
+        }
 
     def _package_name(self, path: str, item: Import) -> str:
         module = self.module(path, item)
-        if isinstance(module, Module):
-            return self._clauses.get(module.path) or self._clauses.setdefault(
-                module.path, self._clause(module.path)
-            )
+        for file in self.files(module.path) if isinstance(module, Module) else ():
+            clause = re.search(r"(?m)^package (\w+)\s*(?:/[/*].*)?$", self.sources.text(file))
+            if clause and clause[1] != "main":
+                return clause[1]
         return re.sub(r"^go-|[.-].*", "", re.sub(r"/v\d+$", "", item.module).rpartition("/")[2])
-
-    @cached_property
-    def _clauses(self) -> dict[str, str]:
-        return {}
-
-    def _clause(self, folder: str) -> str:
-        clauses = (
-            re.search(r"(?m)^package (\w+)\s*(?:/[/*].*)?$", self.sources.text(file))
-            for file in self.files(folder)
-        )
-        return next(
-            (clause[1] for clause in clauses if clause and clause[1] != "main"), folder.rpartition("/")[2]
-        )
 
     def in_type(self, owner: Symbol, name: str) -> Target:
         definition, files = owner.definition, self._all_files(self.unit(owner.path))

@@ -71,7 +71,7 @@ class _JavaScript(Resolver):
         if isinstance(target, Missing):
             absent = re.search(_BUILD_FOLDER, target.where)
             built = absent and target.where[: absent.end()].rstrip("/") not in self.sources.folders
-            return target._replace(name=name, certain=not built and not self._packages.merges_folders(path))
+            return target._replace(name=name, certain=not built and not self._packages.redirects_files(path))
         return target
 
     def _file(self, path: str, stem: str) -> Target:
@@ -120,7 +120,7 @@ class _JavaScript(Resolver):
 
     def in_module(self, module: Module, name: str) -> Target:
         path, outline = module.path, self.sources.outline(module.path)
-        if outline is None:
+        if outline is None or name == "hasOwnProperty":
             return None
         if any(definition.exported for definition in outline.named(name)):
             return symbol(path, outline.named(name))

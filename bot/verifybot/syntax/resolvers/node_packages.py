@@ -19,7 +19,11 @@ _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optiona
 
 
 def is_builtin(name: str) -> bool:
-    return name.startswith("node:") or name.partition("/")[0] in _BUILTINS.split()
+    """Whether a runtime, or the framework that builds the file, provides it."""
+    return (
+        name.startswith(("node:", "@docusaurus/", "@theme", "@site/"))
+        or name.partition("/")[0] in _BUILTINS.split()
+    )
 
 
 def substitutions(patterns: dict[str, Any], name: str) -> list[str]:
@@ -102,8 +106,9 @@ class NodePackages:
             join(start, target) for target in substitutions(table(patterns), name) if "${" not in target
         ], base_url
 
-    def merges_folders(self, path: str) -> bool:
-        return "rootDirs" in self._options(path)
+    def redirects_files(self, path: str) -> bool:
+        replaces = any(table(self.manifest(folder), "browser") for folder in folders_above(path))
+        return replaces or "rootDirs" in self._options(path)
 
     def _options(self, path: str) -> dict[str, tuple[str, Any]]:
         """The nearest config's compiler options, each with the folder of the file that sets it."""

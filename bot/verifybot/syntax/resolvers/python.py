@@ -99,7 +99,12 @@ class _Python(Resolver):
         if not namespace and re.search(r"__path__|sys\.m|declare_namespace", self.sources.text(package.path)):
             return None
         # Other distributions add to namespace packages, and builds add private extension modules.
-        return Missing(name, stem, certain=not namespace and not name.startswith("_"), what="module")
+        buildable = name.strip("_") == "version" or (name.startswith("_") and self._has_native_code)
+        return Missing(name, stem, certain=not (namespace or buildable), what="module")
+
+    @cached_property
+    def _has_native_code(self) -> bool:
+        return any(path.endswith((".c", ".cc", ".cpp", ".pyx", ".rs", ".cu")) for path in self.sources.blobs)
 
     def in_module(self, module: Module, name: str) -> Target:
         is_package = module.path in self.sources.folders or "__init__.py" in module.path

@@ -16,6 +16,7 @@ _PRELUDE = re.compile(
     r"|Partial(?:Eq|Ord)|Result|Self|Some|String|Try(?:From|Into)|Vec|drop|(?:size|align)_of(?:_val)?"
     r"|Copy|Eq|Extend|Fn(?:Mut|Once)?|(?:Into)?Future|Send|Sized|Sync|To(?:Owned|String)|Unpin"
 )
+_CUSTOM_DERIVE = r"derive\((?!(?:(?:Clone|Copy|Debug|Default|Hash|(?:Partial)?(?:Eq|Ord)),?)*\))"
 _FROM_TRAITS = re.compile(r"default|clone|fmt|eq|cmp|hash|next|(?:try_)?(?:from|into)\w*|to_\w+|as_\w+")
 
 
@@ -161,11 +162,7 @@ class _Rust(Resolver):
         ):
             return None
         definitions = (self._contents(module) or ((), (), False))[0]
-        derived = any(
-            d.opaque or (d.decorators and d.name in name and d.name != name)
-            for d in definitions
-            if d.kind != "module"
-        )
+        derived = any(_may_derive(definition, name) for definition in definitions)
         where = "::".join((module.path, *module.scope))
         return None if "proc_macro_derive" in text else Missing(name, where, certain=not (opaque or derived))
 
@@ -194,7 +191,12 @@ class _Rust(Resolver):
             return found._replace(
                 alone=found.alone and not any(m.name == name for d in impls if d.bases for m in d.members)
             )
-        if _FROM_TRAITS.fullmatch(name) or any(d.opaque or d.bases == (("Deref",),) for d in types):
+        from_trait = any(member.name == name for impl in impls for member in impl.members)
+        if (
+            from_trait
+            or _FROM_TRAITS.fullmatch(name)
+            or any(d.opaque or d.bases == (("Deref",),) for d in types)
+        ):
             return None
         return Missing(f"{definition.name}::{name}", owner.path, certain=False, what="member")
 
@@ -247,6 +249,14 @@ class _Rust(Resolver):
 
     def sketch(self, text: str) -> Iterator[Import]:
         return (Import(name, "", "", 0) for name in re.findall(r"\b(?:use|extern crate) +(?:::)?(\w+)", text))
+
+
+def _may_derive(definition: Definition, name: str) -> bool:
+    """An attribute names what it adds after its item, or is told the name."""
+    attributes = " ".join(definition.decorators)
+    custom = definition.opaque or re.search(_CUSTOM_DERIVE, attributes)
+    alike = definition.name.replace("_", "").lower() in name.replace("_", "").lower()
+    return name in attributes or bool(custom and alike)
 
 
 create = _Rust
