@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 
 from tests.fakegithub.stack import Stack
@@ -5,25 +7,42 @@ from tests.fakegithub.stack import Stack
 
 @pytest.fixture(scope="session")
 def shared_stack():
-    """Runs as GitHub Enterprise Server; the stacks that other tests start have github.com's paths."""
-    env = {"VERIFYBOT_SWEEP_SECONDS": "1", "VERIFYBOT_CHECKS_GRACE_SECONDS": "4"}
-    with Stack(prefix="/api/v3", env=env) as stack:
+    """Runs as GitHub Enterprise Server; the other stacks have github.com's paths."""
+    with Stack(prefix="/api/v3") as stack:
+        yield stack
+
+
+@pytest.fixture(scope="module")
+def shared_hasty_stack():
+    seconds = {"SWEEP": 1, "LEASE": 3, "CHECKS_GRACE": 4, "GITHUB_TIMEOUT": 3}
+    env = {f"VERIFYBOT_{name}_SECONDS": str(value) for name, value in seconds.items()}
+    with Stack(env=env | {"VERIFYBOT_SANDBOX": "none"}) as stack:
         yield stack
 
 
 @pytest.fixture
 def stack(shared_stack):
-    """The App with one worker, for tests that leave it running. Each makes repositories of its own."""
-    github, before = shared_stack.github, len(shared_stack.log)
-    yield shared_stack
+    """The App, with one worker and the sandbox. Each test makes repositories of its own."""
+    with _tidied(shared_stack):
+        yield shared_stack
+
+
+@pytest.fixture
+def hasty(shared_hasty_stack):
+    """The App with short timers, for tests that wait for one. Without a sandbox, a test can steer a run."""
+    with _tidied(shared_hasty_stack):
+        yield shared_hasty_stack
+
+
+@contextmanager
+def _tidied(stack):
+    github, before = stack.github, len(stack.log)
+    yield
     github.faults.clear()
-    with github.hooks.held() as closings:
-        for repository in list(github.repositories.values()):
-            for pull in repository.pulls.values():
-                if pull.state == "open" and pull.check and not pull.check.conclusion:
-                    pull.update("closed", state="closed")
-    for closing in closings:
-        github.hooks.deliver(closing)
+    for repository in list(github.repositories.values()):
+        for pull in repository.pulls.values():
+            if pull.state == "open" and pull.check and not pull.check.conclusion:
+                pull.update("closed", state="closed")
     violations, github.violations = github.violations, []
     assert not violations
-    assert "Traceback" not in shared_stack.log[before:]
+    assert "crashed" not in stack.log[before:]

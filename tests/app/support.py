@@ -1,15 +1,13 @@
 """Small repositories for the App's tests. Their one test is a shell script, so that a run costs little."""
 
-import random
-import string
-
 import yaml
 
+from tests.security.samples import token
 from tests.support.repos import CONFIG
 
-FAILS = {"check.sh": "echo it broke; exit 1\n"}
-PASSES = {"check.sh": "echo it works\n"}
-HANGS = {"check.sh": "sleep 600\n"}
+FAILS = {"app.sh": "echo it broke; exit 1\n"}
+PASSES = {"app.sh": "echo it works\n"}
+HANGS = {"app.sh": "sleep 600\n"}
 NOTES = {"notes.txt": "A note.\n"}
 
 
@@ -19,15 +17,13 @@ def config(test=None, gates=None, **keys):
 
 
 def repository(stack, files=None, **settings):
-    return stack.github.repository({"check.sh": "true\n", **config(**settings), **(files or {})})
-
-
-def made_up_token(seed=0):
-    return "gh" + "p_" + "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=36))
+    return stack.github.repository(
+        {"check.sh": ". ./app.sh\n", "app.sh": "true\n", **config(**settings), **(files or {})}
+    )
 
 
 def leak(seed=0):
-    return {"settings.ini": f"[github]\ntoken = {made_up_token(seed)}\n"}
+    return {"settings.ini": f"[github]\ntoken = {token(seed)}\n"}
 
 
 def fingerprint(pull):

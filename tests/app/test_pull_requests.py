@@ -12,10 +12,10 @@ from tests.app.support import (
     conclusions,
     config,
     leak,
-    made_up_token,
     repository,
     running,
 )
+from tests.security.samples import token
 from tests.support.repos import CONFIG, Project
 
 
@@ -42,7 +42,7 @@ def test_a_secret_is_annotated_at_its_line_and_shown_nowhere(stack):
         stack.redis.get(key) or b""
         for key in stack.redis.scan_iter(f"verifybot:store:{pull.repository.id}:*")
     ]
-    assert made_up_token() not in str([pull.repository.check_runs, pull.comment, stack.log, stored])
+    assert token() not in str([pull.repository.check_runs, pull.comment, stack.log, stored])
 
 
 def test_the_cli_and_the_app_agree(stack, tmp_path):
@@ -126,9 +126,7 @@ def test_many_findings_and_much_output_fit_githubs_limits_once_each(stack):
     # The answer to the second batch of annotations is lost.
     stack.github.fail(f"PATCH .*{repo.full_name}/check-runs", times=99, chance=0.5, after=True)
     files = {f"locked/{'ünïcödé/' * 20}{index}.txt": "x\n" for index in range(130)}
-    pull = stack.settle(
-        repo.open_pull(files | {"check.sh": "yes 'ünïcödé output' | head -c 200000; exit 1\n"})
-    )
+    pull = stack.settle(repo.open_pull(files | {"app.sh": "yes 'ünïcödé output' | head -c 200000; exit 1\n"}))
     assert conclusions(pull) == ["failure"]
     assert sorted(path for path, _, _ in pull.check.places if path in files) == sorted(files)
     for text in (pull.comment, pull.check.summary):
@@ -139,7 +137,7 @@ def test_many_findings_and_much_output_fit_githubs_limits_once_each(stack):
 def test_a_report_that_github_refuses_still_ends_the_check(stack):
     repo = repository(stack)
     stack.github.fail(f"POST .*{repo.full_name}/issues/1/comments", 502, times=1)
-    pull = running(stack, repo.open_pull({"check.sh": "sleep 1; exit 1\n"}))
+    pull = running(stack, repo.open_pull({"app.sh": "sleep 1; exit 1\n"}))
     stack.github.fail(f"PATCH .*{repo.full_name}/check-runs", 422)
     assert stack.settle(pull).check.conclusion == "failure"
     assert pull.check.summary == "GitHub refused the full report."
@@ -165,6 +163,6 @@ def test_the_bases_tip_sets_the_rules_and_a_pull_request_cannot_turn_a_gate_off(
 
 
 def test_the_repositorys_tags_reach_the_checkout(stack):
-    repo = repository(stack, {"check.sh": "git describe --tags | grep v1.2.3\n"})
+    repo = repository(stack, {"app.sh": "git describe --tags | grep v1.2.3\n"})
     repo.git("tag", "v1.2.3", "main")
     assert stack.settle(repo.open_pull(NOTES)).check.conclusion == "success"

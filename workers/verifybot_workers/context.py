@@ -1,7 +1,7 @@
 """What a job has at hand."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from verifybot.github.repository import RepositoryClient
 from verifybot.service.queue import Claim, Lane, Task, TaskQueue
 from verifybot.service.settings import Settings
 from verifybot_workers.store import RedisStore
+from verifybot_workers.subjects import Result
 
 
 class Later(Exception):
@@ -31,6 +32,8 @@ class Services:
     redis: Redis
     queue: TaskQueue
     app: GitHubApp
+    on_result: Callable[["Job", Result], None] = lambda job, result: None
+    """Sees each run that ends with a verdict."""
 
     def store(self, repository_id: int) -> RedisStore:
         return RedisStore(self.redis, repository_id, self.settings.lease)

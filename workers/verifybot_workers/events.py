@@ -1,13 +1,17 @@
 """The quick jobs that answer events, and the one that stands in for an event that never comes."""
 
+import logging
 import time
 
+from verifybot.github.errors import Refused
 from verifybot.github.models import MergeGroup
 from verifybot.model.findings import digest
 from verifybot.store.base import DAY
 from verifybot_workers.context import Job, Later
 from verifybot_workers.reconcile import reconcile, reconciled
 from verifybot_workers.subjects import Subject, Subjects
+
+log = logging.getLogger(__name__)
 
 _SWEEPS_PER_POLL = 5
 
@@ -49,15 +53,24 @@ def rerun(job: Job) -> None:
 
 def watch(job: Job) -> None:
     """Comes back to a subject until its check has ended; `reconciled` then withdraws the task."""
-    subjects = Subjects(job.store)
+    subjects, interval = Subjects(job.store), job.settings.sweep_interval
     subject = subjects.get(job.task.key)
     if subject is None:
         return
-    if not job.queue.holds(job.follow_up("verify", subject.key).id):
-        result = subjects.result(subject)
-        waited = time.time() - subject.run_since
-        deadlines = [job.settings.checks_grace, *(gate.timeout for gate in result.awaited)] if result else []
-        just_due = any(0 <= waited - deadline < 2 * job.settings.sweep_interval for deadline in deadlines)
-        if not result or result.check.finished or just_due or job.claim.tries % _SWEEPS_PER_POLL == 0:
-            reconcile(job, subject)
-    raise Later(job.settings.sweep_interval)
+    if job.queue.holds(job.follow_up("verify", subject.key).id):
+        raise Later(interval)
+    waited, result = time.time() - subject.run_since, subjects.result(subject)
+    if result and not result.check.finished:
+        # Other Apps' checks announce themselves, so GitHub is asked only at a deadline, and now and then.
+        deadlines = [job.settings.checks_grace, *(gate.timeout for gate in result.awaited)]
+        if waited // interval % _SWEEPS_PER_POLL and not any(
+            0 <= waited - at < 2 * interval for at in deadlines
+        ):
+            raise Later(interval)
+    try:
+        reconcile(job, subject)
+    except Refused as error:
+        if waited > 3 * DAY:
+            raise
+        log.warning("the check of %s %s cannot be ended yet: %s", job.task.repository, subject.key, error)
+    raise Later(interval)

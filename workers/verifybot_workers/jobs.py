@@ -10,7 +10,7 @@ from redis import RedisError
 from verifybot.github.client import Permissions
 from verifybot.github.errors import RateLimited, Unavailable
 from verifybot.model.errors import Cancelled, VerifybotError
-from verifybot.service.queue import PREFIX, Claim, Task
+from verifybot.service.queue import PREFIX, Claim
 from verifybot_workers import events, installations, sweep, verify
 from verifybot_workers.commands import dispatch, reports
 from verifybot_workers.context import Job, Later, Services
@@ -59,51 +59,47 @@ def perform(services: Services, claim: Claim, cancel: threading.Event) -> None:
     task = claim.task
     if task is None or task.kind not in JOBS:
         log.warning("%s is left for a worker of another version", claim.id)
-        wait: float | None = _LONGEST_WAIT
-    else:
+        services.queue.postpone(claim, _LONGEST_WAIT)
+        return
+    job = Job(services, claim, task, JOBS[task.kind].permissions, cancel)
+    try:
         with repeating(keep_claim, _CANCEL_POLL_SECONDS):
-            wait = _attempt(Job(services, claim, task, JOBS[task.kind].permissions, cancel))
-    if wait is None:
-        services.queue.finish(claim)
+            _run(job)
+    except Cancelled:
+        services.queue.postpone(claim, 0)
+    except Later as later:
+        services.queue.postpone(claim, later.seconds)
+    except Exception as error:
+        _retry_or_drop(job, error)
     else:
-        services.queue.postpone(claim, wait)
+        services.queue.finish(claim)
 
 
-def _attempt(job: Job) -> float | None:
-    """Returns the seconds until the next attempt, or None if there is to be none."""
+def _run(job: Job) -> None:
     redis, task = job.services.redis, job.task
     if job.claim.deaths >= _MOST_DEATHS:
         log.error("%s is dropped: its workers keep dying", task.id)
-        return None
-    if (paused := redis.pttl(_pause_key(task))) > 0:
-        return paused / 1000
+        return
+    # GitHub's limits are for a whole installation, and pressing on while limited risks a ban.
+    pause = f"{PREFIX}paused:{task.installation}"
+    if (milliseconds := redis.pttl(pause)) > 0:
+        raise Later(milliseconds / 1000)
     try:
         JOBS[task.kind].run(job)
-    except Cancelled:
-        return 0
-    except Later as later:
-        return later.seconds
     except RateLimited as error:
         log.warning("installation %s waits %.0f s: %s", task.installation, error.seconds, error)
-        redis.set(_pause_key(task), 1, px=max(1, round(error.seconds * 1000)))
-        return error.seconds
-    except Exception as error:
-        return _after_failure(job, error)
-    return None
+        redis.set(pause, 1, px=max(1, round(error.seconds * 1000)))
+        raise Later(error.seconds) from None
 
 
-def _after_failure(job: Job, error: Exception) -> float | None:
+def _retry_or_drop(job: Job, error: Exception) -> None:
     tries = job.claim.tries
     outage = isinstance(error, Unavailable | RedisError | FetchFailed)
     expected = outage or isinstance(error, VerifybotError)
     if tries >= (_MOST_TRIES_IN_AN_OUTAGE if outage else _MOST_TRIES):
         log.error("%s is dropped after %d tries: %s", job.task.id, tries, error, exc_info=not expected)
-        return None
-    wait: float = min(_LONGEST_WAIT, 0.25 * 2 ** min(tries, 10))
+        job.queue.finish(job.claim)
+        return
+    wait = min(_LONGEST_WAIT, 0.25 * 2 ** min(tries, 10))
     log.warning("%s is tried again in %g s: %s", job.task.id, wait, error, exc_info=not expected)
-    return wait
-
-
-def _pause_key(task: Task) -> str:
-    """GitHub's limits are for an installation, and pressing on while limited risks a ban."""
-    return f"{PREFIX}paused:{task.installation}"
+    job.queue.postpone(job.claim, wait, failed=True)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from verifybot.git.repo import GitError, Repo
 from verifybot.model.errors import CannotVerify
+from verifybot.model.findings import digest
 from verifybot.store.files import FileStore
 from verifybot_workers.context import Job
 from verifybot_workers.disk import discard, mirror_folder, using
@@ -21,6 +22,7 @@ _NETWORK_VARIABLES = (
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
 )
+_HOUSEKEEPING = ("-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false")
 _NETWORK_FAULTS = ("unable to access", "RPC failed", "could not read Username", "remote ref")
 
 
@@ -45,17 +47,19 @@ def fetched(job: Job, target: Target) -> Iterator[tuple[Repo, str]]:
 
 
 def _fetch(job: Job, repo: Repo, target: Target) -> str:
-    branch = f"refs/heads/{target.base_name}"
-    refs = [f"+{ref}:refs/mirror/{name}" for ref, name in ((branch, "base"), (target.head_ref, "head"))]
+    # Flat names of our own: a branch `a` may be deleted, and `a/b` made in its place.
+    base_ref = f"refs/heads/{target.base_name}"
+    local = {ref: f"refs/mirror/{digest(ref)[:20]}" for ref in (base_ref, target.head_ref)}
+    refs = [*(f"+{theirs}:{ours}" for theirs, ours in local.items()), "+refs/tags/*:refs/tags/*"]
     try:
         if not (repo.git_dir / "HEAD").exists():
             repo.run("init", "--quiet", "--bare", "--template=")
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance")
+        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
         remote = repo.with_env(**_credentials(job))
-        remote.run("fetch", *options, "--end-of-options", target.clone_url, *refs, "+refs/tags/*:refs/tags/*")
+        remote.run(*_HOUSEKEEPING, "fetch", *options, "--end-of-options", target.clone_url, *refs)
     except GitError as error:
         raise FetchFailed(str(error)) from None
-    base = repo.resolve(target.base or "refs/mirror/base")
+    base = repo.resolve(target.base or local[base_ref])
     if base is None or repo.resolve(target.head) is None:
         raise FetchFailed(f"GitHub's remote ref {target.head_ref} is not at {target.head}.")
     return base

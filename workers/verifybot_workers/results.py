@@ -50,12 +50,7 @@ def from_report(subject: Subject, report: Report, config: Config) -> Result:
         signals=advice if signals else None,
         comment=None if config.comment == "never" else markdown(subject, report),
         comment_is_news=config.comment == "always" or report.verdict is not Verdict.PASSED,
-        findings=[
-            KnownFinding(
-                fingerprint=f.fingerprint, waivable=not f.unverified, explanation=explain(f, gate.name)
-            )
-            for gate, f in _findings(report.gates)[:_MOST_FINDINGS]
-        ],
+        findings=[_known(*found) for found in _findings(report.gates)[:_MOST_FINDINGS]],
         authors_may_waive=config.authors_may_waive,
     )
 
@@ -102,6 +97,15 @@ def _findings(gates: Iterable[GateResult]) -> list[tuple[GateResult, Finding]]:
     """Those that decide come first, so that a cap leaves out the least."""
     listed = list(gates)
     return [*words.decisive(listed), *words.advisory(listed)]
+
+
+def _known(gate: GateResult, finding: Finding) -> KnownFinding:
+    return KnownFinding(
+        fingerprint=finding.fingerprint,
+        waivable=not finding.unverified,
+        names_content=finding.path is not None and gate.name != "test",
+        explanation=explain(finding, gate.name),
+    )
 
 
 def _annotations(gates: Iterable[GateResult]) -> list[Annotation]:

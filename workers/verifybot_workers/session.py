@@ -27,7 +27,7 @@ from verifybot_workers.subjects import Subject, Subjects
 DRAFT = (
     "This pull request is a draft, so its code was not run. Mark it ready for review, or comment `/verify`."
 )
-NEWCOMER = "A first-time contributor's code is not run until a maintainer has read it and comments `/verify`."
+NEWCOMER = "A first-time contributor's code is held back. A maintainer reads it, then comments `/verify`."
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,9 @@ def _grants(job: Job, subject: Subject, content: str) -> tuple[tuple[Waiver, ...
         result = subjects.result(subject)
         content = result.content if result else ""
     waivers = tuple(
-        Waiver(key, ruling.reason, ruling.by) for key, ruling in subject.rulings.items() if ruling.reason
+        Waiver(key, ruling.reason, ruling.by)
+        for key, ruling in subject.rulings.items()
+        if ruling.reason and ruling.content in (None, content)
     )
     accepted = subject.acceptance
     return waivers, accepted.by if accepted and accepted.content == content else None

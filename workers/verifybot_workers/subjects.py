@@ -35,6 +35,8 @@ class Ruling(BaseModel):
 
     by: str
     reason: str | None
+    content: str | None = None
+    """The `Result.content` that it holds for; None where the fingerprint already stands for content."""
     comment: int
     """Comment ids only grow, so this orders rulings that arrive out of order."""
 
@@ -100,6 +102,8 @@ class Awaited(BaseModel):
 class KnownFinding(BaseModel):
     fingerprint: str
     waivable: bool
+    names_content: bool
+    """Whether its fingerprint changes with what is at fault. A failed test's names only the test."""
     explanation: str
 
 

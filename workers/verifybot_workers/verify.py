@@ -41,6 +41,8 @@ def verify(job: Job) -> None:
         if (now := subjects.get(subject.key)) is None or now.run != run:
             return
         subjects.save_result(subject, result)
+    if result.check.finished:
+        job.services.on_result(job, result)
     reconcile(job, subject)
 
 

@@ -68,6 +68,7 @@ if task == claimed and ARGV[3] == 'done' then
   redis.call('DEL', KEYS[2]) redis.call('ZREM', KEYS[1], ARGV[1])
 else
   redis.call('HDEL', KEYS[2], 'holder')
+  redis.call('HINCRBY', KEYS[2], 'tries', ARGV[4])
   redis.call('ZADD', KEYS[1], task == claimed and now + ARGV[3] or now, ARGV[1])
 end
 """
@@ -105,7 +106,7 @@ class Claim:
     task: Task | None
     """None if it is in another version's format."""
     tries: int
-    """This one included."""
+    """This one, and the earlier ones that failed."""
     deaths: int
     """How many workers have gone silent while they held it."""
 
@@ -166,11 +167,11 @@ class TaskQueue:
     def finish(self, claim: Claim) -> None:
         self._on_claim(_RELEASE, claim, "done")
 
-    def postpone(self, claim: Claim, seconds: float) -> None:
-        self._on_claim(_RELEASE, claim, seconds)
+    def postpone(self, claim: Claim, seconds: float, *, failed: bool = False) -> None:
+        self._on_claim(_RELEASE, claim, seconds, 0 if failed else -1)
 
-    def _on_claim(self, script: str, claim: Claim, value: str | float) -> Any:
-        return self._run(script, [_lane(claim.lane), _task(claim.id)], claim.id, claim.holder, value)
+    def _on_claim(self, script: str, claim: Claim, *values: str | float) -> Any:
+        return self._run(script, [_lane(claim.lane), _task(claim.id)], claim.id, claim.holder, *values)
 
     def _run(self, script: str, keys: list[str], *args: str | float) -> Any:
         return self._redis.eval(script, len(keys), *keys, *args)

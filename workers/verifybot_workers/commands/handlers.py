@@ -37,7 +37,12 @@ def waive(call: Call) -> None:
     finding, reason = _finding(call), " ".join(call.words[1:])
     if not finding.waivable:
         raise Mistake("That names something that could not be verified, which cannot be waived.")
-    _rule(call, finding.fingerprint, shorten(reason, 400))
+    _rule(
+        call,
+        finding.fingerprint,
+        shorten(reason, 400),
+        None if finding.names_content else _content_seen(call),
+    )
 
 
 def unwaive(call: Call) -> None:
@@ -50,11 +55,7 @@ def unwaive(call: Call) -> None:
 
 
 def accept_rules(call: Call) -> None:
-    result = _result(call)
-    call.require_seen_head()
-    if result.head != call.target.head or not result.content:
-        raise Mistake("The newest commit has no report yet. Read it when it comes, then repeat the command.")
-    call.subject.acceptance = Acceptance(by=call.user.login, content=result.content)
+    call.subject.acceptance = Acceptance(by=call.user.login, content=_content_seen(call))
     call.run_again()
 
 
@@ -74,12 +75,21 @@ def _answer_later(call: Call, kind: str, **args: object) -> None:
     call.job.queue.submit(task)
 
 
-def _rule(call: Call, fingerprint: str, reason: str | None) -> None:
+def _rule(call: Call, fingerprint: str, reason: str | None, content: str | None = None) -> None:
     earlier = call.subject.rulings.get(fingerprint)
     if earlier is None or earlier.comment <= call.comment.id:
-        call.subject.rulings[fingerprint] = Ruling(by=call.user.login, reason=reason, comment=call.comment.id)
-        if reason != (earlier and earlier.reason):
+        ruling = Ruling(by=call.user.login, reason=reason, content=content, comment=call.comment.id)
+        call.subject.rulings[fingerprint] = ruling
+        if reason or (earlier and earlier.reason):
             call.run_again()
+
+
+def _content_seen(call: Call) -> str:
+    result = _result(call)
+    call.require_seen_head()
+    if result.head != call.target.head:
+        raise Mistake("The newest commit has no report yet. Read it when it comes, then repeat the command.")
+    return result.content
 
 
 def _result(call: Call) -> Result:

@@ -26,7 +26,6 @@ def gates(job: Job) -> None:
 def doctor(job: Job) -> None:
     def run(session: Session) -> str:
         from verifybot.doctor import diagnose
-
         from verifybot.render import doctor
 
         return doctor.markdown(diagnose(session.repo, session.configured()[0], session.host))

@@ -1,0 +1,197 @@
+"""Killed processes, a Redis restart and trouble at GitHub lose nothing and repeat nothing."""
+
+import json
+import signal
+import time
+
+import pytest
+
+from tests.app.support import (
+    NOTES,
+    PASSES,
+    conclusions,
+    repository,
+)
+from tests.fakegithub.stack import Stack
+
+
+class Latch:
+    """A test that counts its starts, and then waits until it is let go."""
+
+    def __init__(self, folder):
+        self._starts, self._go = folder / "starts", folder / "go"
+        self._starts.touch()
+        self.files = {"app.sh": f"echo >> {self._starts}; until [ -e {self._go} ]; do sleep 0.1; done\n"}
+
+    def starts(self):
+        return len(self._starts.read_text())
+
+    def let_go(self):
+        self._go.touch()
+
+
+@pytest.fixture
+def latch(tmp_path):
+    latch = Latch(tmp_path)
+    yield latch
+    latch.let_go()
+
+
+def started(stack, latch):
+    pull = repository(stack).open_pull(latch.files)
+    stack.wait_for(latch.starts)
+    return pull
+
+
+def assert_passed_once(stack, pull):
+    stack.settle(pull)
+    assert (conclusions(pull), len(pull.check_runs("verifybot / signals"))) == (["success"], 1)
+    assert len(pull.comments) == 1
+
+
+def test_a_killed_workers_run_is_done_again_and_its_workspace_removed(hasty, latch):
+    pull = started(hasty, latch)
+    hasty.kill("slow-1")
+    hasty.wait_for(lambda: latch.starts() == 2)
+    latch.let_go()
+    assert_passed_once(hasty, pull)
+    hasty.wait_for(lambda: not list((hasty.data_dir / "work").iterdir()))
+
+
+def test_a_run_that_keeps_killing_its_worker_ends_as_incomplete(hasty, latch):
+    pull = started(hasty, latch)
+    for count in (1, 2, 3):
+        hasty.wait_for(lambda count=count: latch.starts() == count)
+        hasty.kill("slow-1")
+    assert conclusions(hasty.settle(pull)) == ["action_required"]
+    assert "The worker died" in pull.comment
+
+
+def test_a_worker_that_is_killed_while_it_writes_posts_nothing_twice(hasty):
+    repo = repository(hasty)
+    write = hasty.github.fail(f"POST .*{repo.full_name}/check-runs", after=True, delay=2)
+    pull = repo.open_pull(NOTES)
+    hasty.wait_for(lambda: write.hits)
+    hasty.kill("quick-1")
+    assert_passed_once(hasty, pull)
+
+
+def test_a_killed_web_process_loses_no_delivery(hasty):
+    repo = repository(hasty)
+    before = repo.open_pull(NOTES)
+    hasty.kill("web")
+    for pull in (before, repo.open_pull(PASSES)):
+        assert_passed_once(hasty, pull)
+
+
+def test_a_redis_restart_loses_neither_running_nor_queued_nor_arriving_work(hasty, latch):
+    pulls = [started(hasty, latch), repository(hasty).open_pull(NOTES)]
+    late = repository(hasty)
+    hasty.kill("redis")
+    pulls.append(late.open_pull(NOTES))
+    latch.let_go()
+    for pull in pulls:
+        assert_passed_once(hasty, pull)
+
+
+def test_a_check_that_a_redis_without_persistence_forgot_is_still_ended(hasty, latch):
+    pull = started(hasty, latch)
+    hasty.redis.flushall()
+    latch.let_go()
+    assert_passed_once(hasty, pull)
+
+
+def test_a_check_whose_task_is_gone_is_still_ended(hasty, latch):
+    pull = started(hasty, latch)
+    hasty.queue.withdraw("slow", f"{pull.repository.id}:verify:pull-1")
+    hasty.wait_for(lambda: latch.starts() == 2)
+    latch.let_go()
+    assert_passed_once(hasty, pull)
+
+
+def test_what_failed_to_reach_us_is_redelivered(hasty):
+    hooks, repo = hasty.github.hooks, repository(hasty)
+    url, hooks.url = hooks.url, None
+    pull = repo.open_pull(NOTES)
+    guid = hooks.log[-1].guid
+    hasty.wait_for(lambda: sum(each.guid == guid for each in hooks.log) > 1)
+    hooks.url = url
+    assert_passed_once(hasty, pull)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"status": 502}, {"status": 502, "after": True}, {"status": 0, "after": True}],
+    ids=["refused", "landed", "hung up"],
+)
+def test_each_kind_of_call_may_fail_once(hasty, latch, fault):
+    repo = repository(hasty)
+    name = repo.full_name
+    calls = [f"POST .*/{repo.installation}/access_tokens", f"GET .*{name}/pulls/1", f"{name}.git/info/refs"]
+    calls += [f"POST .*{name}/check-runs", f"PATCH .*{name}/check-runs", f"POST .*{name}/issues/1/comments"]
+    faults = [hasty.github.fail(call, **fault) for call in calls]
+    latch.let_go()
+    assert_passed_once(hasty, repo.open_pull(latch.files))
+    assert all(each.hits for each in faults)
+    assert latch.starts() == 1
+
+
+def test_a_comment_whose_answer_times_out_is_not_posted_again(hasty):
+    repo = repository(hasty)
+    hasty.github.fail(f"POST .*{repo.full_name}/issues/1/comments", after=True, delay=5)
+    assert_passed_once(hasty, repo.open_pull(NOTES))
+
+
+@pytest.mark.parametrize("kind", ["primary", "secondary"])
+def test_a_rate_limit_is_waited_out_without_holding_up_others(hasty, kind):
+    repo, github = repository(hasty), hasty.github
+    if kind == "primary":
+        github.exhaust(repo.installation, 4)
+    else:
+        github.fail(f"{repo.full_name}/", 429, headers={"Retry-After": "4"})
+    began = time.monotonic()
+    pulls = [repo.open_pull(NOTES), repo.open_pull(PASSES)]
+    other = repository(hasty).open_pull(NOTES)
+    hasty.wait_for(lambda: other.check)
+    calls = sum(f"{repo.full_name}/" in call for call in github.calls)
+    assert calls == 1 or time.monotonic() - began > 4
+    for pull in pulls:
+        assert_passed_once(hasty, pull)
+        assert pull.check.completed_at - began > 4
+
+
+def test_tokens_that_expire_mid_run_are_replaced(hasty, latch):
+    pull = started(hasty, latch)
+    hasty.github.advance(3700)
+    latch.let_go()
+    assert_passed_once(hasty, pull)
+    assert latch.starts() == 1
+    assert hasty.settle(pull.push(PASSES)).check.conclusion == "success"
+
+
+def test_a_damaged_mirror_is_made_anew(hasty):
+    pull = hasty.settle(repository(hasty).open_pull(NOTES))
+    (hasty.data_dir / "mirrors" / f"{pull.repository.id}.git" / "config").write_text("[broken")
+    assert hasty.settle(pull.push(PASSES)).check.conclusion == "success"
+
+
+def test_a_task_in_another_format_is_left_for_a_worker_that_knows_it(hasty):
+    hasty.redis.hset("verifybot:task:5:future:1", "task", json.dumps({"format": 2, "other": "fields"}))
+    hasty.redis.zadd("verifybot:lane:quick", {"5:future:1": 0})
+    hasty.wait_for(lambda: "5:future:1 is left for a worker of another version" in hasty.log)
+    assert hasty.queue.holds("5:future:1")
+    hasty.queue.withdraw("quick", "5:future:1")
+
+
+def test_another_host_with_its_own_disk_takes_over_and_keeps_to_its_budget(latch):
+    env = {"VERIFYBOT_SANDBOX": "none", "VERIFYBOT_LEASE_SECONDS": "3", "VERIFYBOT_SWEEP_SECONDS": "1"}
+    with Stack(workers=0, env=env | {"VERIFYBOT_DISK_BUDGET_GB": "0.000001"}) as stack:
+        first = stack.add_host()
+        pull = started(stack, latch)
+        stack.add_host()
+        first.stop(signal.SIGKILL)
+        stack.wait_for(lambda: latch.starts() == 2)
+        [mirror] = stack.folder.glob("host-2/mirrors/*")
+        latch.let_go()
+        assert_passed_once(stack, pull)
+        stack.wait_for(lambda: not mirror.exists())
