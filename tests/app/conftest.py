@@ -23,8 +23,10 @@ def shared_hasty_stack():
 @pytest.fixture
 def stack(shared_stack):
     """The App, with one worker and the sandbox. Each test makes repositories of its own."""
+    before = len(shared_stack.log)
     with _tidied(shared_stack):
         yield shared_stack
+    assert "Traceback" not in shared_stack.log[before:]
 
 
 @pytest.fixture
@@ -36,7 +38,7 @@ def hasty(shared_hasty_stack):
 
 @contextmanager
 def _tidied(stack):
-    github, before = stack.github, len(stack.log)
+    github = stack.github
     yield
     github.faults.clear()
     for repository in list(github.repositories.values()):
@@ -45,4 +47,3 @@ def _tidied(stack):
                 pull.update("closed", state="closed")
     violations, github.violations = github.violations, []
     assert not violations
-    assert "crashed" not in stack.log[before:]

@@ -5,6 +5,8 @@ import yaml
 from tests.security.samples import token
 from tests.support.repos import CONFIG
 
+RUNS_APP = 'eval "$(cat app.sh)"\n'
+"""Editing a script that the test command runs is a change of rules; app.sh stands for the code."""
 FAILS = {"app.sh": "echo it broke; exit 1\n"}
 PASSES = {"app.sh": "echo it works\n"}
 HANGS = {"app.sh": "sleep 600\n"}
@@ -18,7 +20,7 @@ def config(test=None, gates=None, **keys):
 
 def repository(stack, files=None, **settings):
     return stack.github.repository(
-        {"check.sh": ". ./app.sh\n", "app.sh": "true\n", **config(**settings), **(files or {})}
+        {"check.sh": RUNS_APP, "app.sh": "true\n", **config(**settings), **(files or {})}
     )
 
 

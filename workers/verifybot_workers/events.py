@@ -36,7 +36,7 @@ def checks(job: Job) -> None:
 def rerun(job: Job) -> None:
     """A Re-run button. Its event names no pull request for a fork, so they are found by commit."""
     commit, request = job.task.key, digest(job.task.delivery)
-    if job.task.delivery and job.store.get("request", request):
+    if job.task.delivery and job.store.get("request", request) is not None:
         return
     if job.github.permission(job.task.args["by"]) not in ("admin", "write"):
         return

@@ -165,7 +165,7 @@ class TaskQueue:
         return bool(self._on_claim(_RENEW, claim, lease))
 
     def finish(self, claim: Claim) -> None:
-        self._on_claim(_RELEASE, claim, "done")
+        self._on_claim(_RELEASE, claim, "done", 0)
 
     def postpone(self, claim: Claim, seconds: float, *, failed: bool = False) -> None:
         self._on_claim(_RELEASE, claim, seconds, 0 if failed else -1)
