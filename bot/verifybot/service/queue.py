@@ -116,13 +116,15 @@ class TaskQueue:
         self._redis = redis
         self.turns = {lane: Queue(f"verifybot-{lane}", redis, serializer=JSONSerializer) for lane in LANES}
 
-    def submit(self, task: Task, *, delay: float = 0) -> None:
+    def submit(self, *tasks: Task, delay: float = 0) -> None:
         """Submitting the very same task again changes nothing. A running one that is replaced is told so."""
-        text = json.dumps({"format": FORMAT, **vars(task)}, sort_keys=True)
         with self._redis.pipeline() as pipeline:
-            if not delay:
-                self._add_turn(task.lane, pipeline)
-            pipeline.eval(_SUBMIT, 2, _lane(task.lane), _task(task.id), task.id, text, delay)
+            # One turn wakes a worker, and `offer_turns` then brings in the others.
+            for lane in () if delay else {task.lane for task in tasks}:
+                self._add_turn(lane, pipeline)
+            for task in tasks:
+                text = json.dumps({"format": FORMAT, **vars(task)}, sort_keys=True)
+                pipeline.eval(_SUBMIT, 2, _lane(task.lane), _task(task.id), task.id, text, delay)
             pipeline.execute()
 
     def withdraw(self, lane: Lane, task_id: str) -> None:
