@@ -19,7 +19,7 @@ from verifybot.git.snapshot import with_scratch_objects
 from verifybot.git.tree import Tree
 from verifybot.model.errors import Cancelled, UsageError
 from verifybot.model.plan import Level
-from verifybot.model.report import GateResult, Report, map_text
+from verifybot.model.report import Custody, GateResult, Report, map_text, verdict_of
 from verifybot.model.text import did_you_mean
 from verifybot.policy.config.schema import Config
 from verifybot.policy.planner import make_plan
@@ -36,8 +36,11 @@ def verify(repo: Repo, request: Request, host: Host) -> Report:
         try:
             results = _run_side_by_side(context)
         finally:
-            left_behind = context.end_runs()
-        notes = tuple(notes_on(context, left_behind))
+            runs = context.started_runs
+            left_behind = runs.launcher.tidy() if runs else []
+        summary = {"tree": context.change.tree, "level": context.plan.level, "status": verdict_of(results)}
+        custody = runs.ledger.close(summary) if runs else Custody()
+        notes = (*notes_on(context, left_behind), *custody.notes())
     report = Report(
         change=context.change,
         plan=context.plan,
@@ -45,6 +48,7 @@ def verify(repo: Repo, request: Request, host: Host) -> Report:
         partial=bool(request.gates) or request.level is Level.MINIMAL,
         notes=notes,
         total_duration_ms=_since(started),
+        custody=custody,
         options=_options(context),
     )
     return map_text(report, context.redactor.redact)
@@ -67,6 +71,7 @@ def prepare(repo: Repo, request: Request, host: Host) -> Iterator[Context]:
         gates = _chosen(request, rules.config)
         plan = make_plan(rules, change, head, request, [name for name in gates if name not in request.given])
         redactor = Redactor([*host.secrets, *host.executor.secrets])
+        redactor.add(host.reviewer.secrets if host.reviewer else ())
         shown = replace(host, progress=lambda e: host.progress(e._replace(text=redactor.redact(e.text))))
         yield Context(
             request, shown, repo, change, head, merge_base, tip, rules, gates, plan, redactor, folder

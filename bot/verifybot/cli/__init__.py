@@ -14,6 +14,7 @@ from verifybot.model.text import printable
 COMMANDS = {
     "check": "verify a change, and say whether it may be merged",
     "doctor": "show what would run and what is missing, without running it",
+    "evidence": "inspect or clean up stored evidence",
     "init": "write a short, commented config",
     "serve": "run the GitHub App: the web server and its workers",
 }

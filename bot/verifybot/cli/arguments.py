@@ -1,16 +1,21 @@
 """The arguments that say which change to look at, shared by the commands that take one."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
+from verifybot.execution.executor import Executor
 from verifybot.gates import GATES
 from verifybot.git.changes import Refs
+from verifybot.git.loose import repo_around
 from verifybot.git.repo import Repo
 from verifybot.model.errors import UsageError
 from verifybot.model.plan import Level
 from verifybot.model.text import decode
 from verifybot.policy.request import ConfigFile, Request
+from verifybot.reviewer.backends import reviewer_from
+from verifybot.reviewer.settings import without_key
 from verifybot.runs.host import Host
 from verifybot.store.files import FileStore
 
@@ -19,6 +24,13 @@ _FILE_LIMIT = 1 << 20
 
 def add_directory(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-C", dest="folder", metavar="DIR", type=Path, default=Path(), help="the repository")
+    parser.add_argument(
+        "--no-git", action="store_true", help="DIR is in no repository: all of it is the change"
+    )
+
+
+def repo_from(args: argparse.Namespace) -> Repo:
+    return repo_around(args.folder) if args.no_git else Repo.discover(args.folder)
 
 
 def add_change(parser: argparse.ArgumentParser) -> None:
@@ -47,12 +59,18 @@ def request_from(args: argparse.Namespace) -> Request:
         gates=tuple(name.lower().replace("-", "_") for name in args.gate),
         level=Level(args.level),
         config=ConfigFile(args.config, _read(args.config, "--config")) if args.config else None,
-        accepted_by="`--accept-rules`" if args.accept_rules else None,
+        accepted_by="`--accept-rules`" if args.accept_rules else "`--no-git`" if args.no_git else None,
     )
 
 
 def local_host(repo: Repo) -> Host:
-    return Host(FileStore(repo.common_dir / "verifybot"), cache_dir=repo.git_dir / "verifybot" / "cache")
+    reviewer = reviewer_from(os.environ)
+    return Host(
+        FileStore(repo.common_dir / "verifybot"),
+        Executor(without_key(os.environ, reviewer.secrets if reviewer else ())),
+        cache_dir=repo.git_dir / "verifybot" / "cache",
+        reviewer=reviewer,
+    )
 
 
 def _read(name: str, flag: str) -> bytes:

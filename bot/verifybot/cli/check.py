@@ -4,10 +4,9 @@ import argparse
 import sys
 from dataclasses import replace
 
-from verifybot.cli.arguments import add_change, local_host, request_from
+from verifybot.cli.arguments import add_change, local_host, repo_from, request_from
 from verifybot.cli.progress import show_progress
 from verifybot.engine import verify
-from verifybot.git.repo import Repo
 from verifybot.render import FORMATS, render
 
 
@@ -20,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     request = replace(request_from(args), reuse=not args.no_reuse)
-    repo = Repo.discover(args.folder)
+    repo = repo_from(args)
     with show_progress() as progress:
         report = verify(repo, request, replace(local_host(repo), progress=progress))
     sys.stdout.write(render(report, args.format))

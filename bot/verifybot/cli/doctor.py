@@ -3,9 +3,8 @@
 import argparse
 import sys
 
-from verifybot.cli.arguments import add_change, local_host, request_from
+from verifybot.cli.arguments import add_change, local_host, repo_from, request_from
 from verifybot.doctor import diagnose
-from verifybot.git.repo import Repo
 from verifybot.render import doctor
 
 
@@ -15,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    repo = Repo.discover(args.folder)
+    repo = repo_from(args)
     diagnosis = diagnose(repo, request_from(args), local_host(repo))
     sys.stdout.write((doctor.as_json if args.format == "json" else doctor.text)(diagnosis))
     return 0

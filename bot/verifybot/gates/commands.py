@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from verifybot.gates.context import Context
-from verifybot.model.findings import Evidence, Finding, stated, unverified
+from verifybot.model.findings import Evidence, Finding, Severity, stated, unverified
 from verifybot.model.plan import Check
 from verifybot.model.report import Outcome
 from verifybot.model.text import plural, some
@@ -53,7 +53,16 @@ def run_checks(
         summary = blocked[0].message if blocked else f"Not needed: {skipped[0].reason}" if skipped else none
         return Outcome(summary, blocked, skipped=True, not_run=not_run if len(not_run) > 1 else ())
     judged = side_by_side(judge, checks)
-    findings = [*blocked, *(f for each in judged for f in each.findings), *_missing_reports(gate, judged)]
+    missing = _missing_reports(gate, judged)
+    for each in judged:
+        sound = not missing and not any(
+            f.unverified or f.severity is Severity.BLOCKING for f in each.findings
+        )
+        # A failed run may stand for old debt, but never for a failed test.
+        context.runs.vouch(
+            each.runs, sound=sound and (gate == "lint_type" or not any(r.exit_code for r in each.runs))
+        )
+    findings = [*blocked, *(f for each in judged for f in each.findings), *missing]
     return Outcome(
         summarise(judged),
         [*dict.fromkeys(f for f in findings if f.unverified), *(f for f in findings if not f.unverified)],

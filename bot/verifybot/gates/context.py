@@ -5,22 +5,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from verifybot.gates import GATES
 from verifybot.git.patch import added_lines
 from verifybot.git.repo import Repo
 from verifybot.git.tree import Tree
 from verifybot.model.change import Change
 from verifybot.model.findings import Waiver
 from verifybot.model.once import Once
-from verifybot.model.plan import Check, Plan
+from verifybot.model.plan import Plan
 from verifybot.model.report import GateResult
 from verifybot.policy.config.schema import Config
-from verifybot.policy.planner import declared_checks
 from verifybot.policy.request import Request
 from verifybot.policy.rules import Rules
 from verifybot.runs.host import Host
 from verifybot.secrets.redact import Redactor
 
 if TYPE_CHECKING:
+    from verifybot.reviewer.session import Session
     from verifybot.runs.service import Runs
 
 
@@ -44,6 +45,8 @@ class Context:
     folder: Path
     """Scratch space, removed when the verification ends."""
     results: Once[GateResult] = field(default_factory=Once)
+    reviewing: "Once[Session]" = field(default_factory=Once)
+    """Gates share one reviewer budget: see `gates.review.model.session_of`."""
     _runs: "Once[Runs]" = field(default_factory=Once)
     _added: Once[dict[str, list[range]]] = field(default_factory=Once)
 
@@ -56,18 +59,18 @@ class Context:
         return self._runs.get((), self._start_runs)
 
     def _start_runs(self) -> "Runs":
-        from verifybot.runs.service import Runs
-        from verifybot.runs.sites import Sites
+        from verifybot.gates.running import (
+            start_runs,  # most of the start-up time, and fast gates need none of it
+        )
 
-        trees = self.head, self.merge_base
-        # A gate may run commands that are not in the plan, and these need what the tests need.
-        checks = self.plan.checks or declared_checks(self.rules, ["test"]) or [Check("any", "", "any", "")]
-        sites = Sites(self.change, trees, self.host, self.folder, checks, self.config.setup)
-        return Runs(self.plan, self.head, sites, self.host)
+        return start_runs(self)
 
-    def end_runs(self) -> list[str]:
-        """Tidies up after commands, and returns the new files that they left in the working tree."""
-        return [path for runs in self._runs.values() for path in runs.close()]
+    @property
+    def started_runs(self) -> "Runs | None":
+        return next(iter(self._runs.values()), None)
+
+    def is_blocking(self, gate: str) -> bool:
+        return GATES[gate].mode(self.config) == "blocking"
 
     @cached_property
     def waivers(self) -> dict[str, Waiver]:

@@ -23,7 +23,7 @@ def result_of(context: Context, name: str) -> GateResult | None:
 def _result(context: Context, gate: Gate) -> GateResult:
     started = time.monotonic()
     context.host.progress(Progress(gate.name, "started"))
-    blocking = gate.mode(context.config) == "blocking"
+    blocking = context.is_blocking(gate.name)
     result = judge(gate.name, _outcome(context, gate), blocking=blocking, waivers=context.waivers)
     context.host.progress(Progress(gate.name, "finished", result.status))
     return replace(result, duration_ms=round((time.monotonic() - started) * 1000))

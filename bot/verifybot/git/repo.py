@@ -62,7 +62,7 @@ class Repo:
             if "not a git repository" not in said:
                 raise UsageError(f"git cannot open {folder.resolve()}: {said}")
             raise UsageError(
-                f"{folder.resolve()} is not in a git repository. Run verifybot in one, or name one with -C."
+                f"{folder.resolve()} is not in a git repository. Name one with -C, or use --no-git."
             )
         return cls(found[0], found[1], found[2] if len(found) > 2 else None, env)
 

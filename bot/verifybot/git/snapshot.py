@@ -54,9 +54,10 @@ def _distrust_promises(repo: Repo, settings: tuple[str, ...]) -> None:
         repo.run(*settings, "update-index", flag, "-z", "--stdin", stdin=b"\0".join([*marked, b""]))
 
 
-def commit_tree(repo: Repo, tree: str, parent: str) -> str:
+def commit_tree(repo: Repo, tree: str, *parents: str) -> str:
     """A stand-in commit for `tree`. The same content and parent always give the same id."""
-    return repo.with_env(**_STAND_IN).text("commit-tree", "--no-gpg-sign", "-p", parent, "-m", "", tree)
+    above = [word for parent in parents for word in ("-p", parent)]
+    return repo.with_env(**_STAND_IN).text("commit-tree", "--no-gpg-sign", *above, "-m", "", tree)
 
 
 def modified_since(repo: Repo, index: Path) -> list[str]:
@@ -67,6 +68,11 @@ def modified_since(repo: Repo, index: Path) -> list[str]:
         return []
     private.attempt("-c", "core.splitIndex=false", "update-index", "-q", "--ignore-submodules", "--refresh")
     return os.fsdecode(private.run(*differing)).split("\0")[:-1]
+
+
+def has_edited_submodules(repo: Repo, index: Path) -> bool:
+    """A tree records only a submodule's commit, and nothing of uncommitted work inside it."""
+    return b":160000 " in _with_index(repo, index).run("diff-files", "--raw", "--ignore-submodules=none")
 
 
 def untracked_since(repo: Repo, index: Path) -> list[str]:

@@ -107,3 +107,5 @@ class Evidence:
     output: str = ""
     """The last lines that it printed."""
     reused: bool = False
+    timing_source: str = "wrapper-measured"
+    """`verifier-reported` if the duration comes from the command's own summary."""

@@ -117,6 +117,36 @@ def verdict_of(gates: Iterable[GateResult]) -> Verdict:
 
 
 @dataclass(frozen=True, slots=True)
+class Transition:
+    """One ticked box, which is all that differs between the tree that was tested and the candidate."""
+
+    tested: str
+    delivered: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Custody:
+    """Where a verification's evidence is kept."""
+
+    run: str | None = None
+    reference: str | None = None
+    reusable: bool = False
+    transition: Transition | None = None
+    warnings: tuple[str, ...] = ()
+
+    def notes(self) -> tuple[str, ...]:
+        if (moved := self.transition) is None:
+            return self.warnings
+        return (
+            f"The commands ran on tree {moved.tested[:10]}, and not on this one. The only difference is the "
+            f"box ticked at {moved.path}:{moved.line}.",
+            *self.warnings,
+        )
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     """Every output is a rendering of this."""
 
@@ -128,6 +158,7 @@ class Report:
     notes: tuple[str, ...]
     """Facts about the run that belong to no gate."""
     total_duration_ms: int
+    custody: Custody = field(default_factory=Custody)
     options: tuple[str, ...] = ()
     """The flags, besides base and head, with which `verifybot check` asks for the same."""
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from verifybot.model.findings import Evidence, Finding
 from verifybot.model.report import GateResult, Report
+from verifybot.render import evidence
 
 SCHEMA = 1
 
@@ -32,6 +33,7 @@ def to_data(report: Report) -> dict[str, Any]:
         "gates": [_gate(gate) for gate in report.gates],
         "checks": [_check(check) for check in report.checks],
         "totalDurationMs": report.total_duration_ms,
+        **evidence.report_data(report),
     }
 
 
@@ -73,6 +75,7 @@ def _check(check: Evidence) -> dict[str, Any]:
         "status": check.status,
         "exitCode": check.exit_code,
         "durationMs": check.duration_ms,
+        "timingSource": check.timing_source,
         "reused": check.reused,
         "output": check.output,
     }

@@ -124,7 +124,7 @@ class _Page:
         unread = [f"{code(shorten(u.path, 300))}: {prose(u.reason)}" for g in self.gates for u in g.unread]
         not_run = [prose(part) for gate in self.gates for part in gate.not_run]
         ran = [f"{code(shorten(e.command, 300))} ({words.outcome_of(e)})" for e in commands]
-        parts = [f"{escape(words.scope(self.report))}."]
+        parts = [escape(words.scope(self.report))]
         for title, items in (("Commands", ran), ("Not read", unread), ("Not run", not_run)):
             if items:
                 parts += [f"**{title}**", self._list(items[: self.most], len(items))]

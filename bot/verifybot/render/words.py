@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from verifybot.model.findings import Evidence, Finding, Severity
 from verifybot.model.report import GateResult, Report, Status, Verdict
 from verifybot.model.text import duration, plural, some
+from verifybot.render import evidence
 
 STATUS_WORDS = {
     Status.PASS: "passed",
@@ -55,7 +56,7 @@ def scope(report: Report) -> str:
     commits = plural(sum(not commit.uncommitted for commit in change.commits), "commit")
     return (
         f"{plural(len(change.files), 'file')} and {commits} in {head}, against {change.base_name} "
-        f"at {change.merge_base[:10]}; took {duration(report.total_duration_ms)}"
+        f"at {change.merge_base[:10]}. {evidence.brief(report)}".rstrip()
     )
 
 
@@ -89,7 +90,7 @@ def advisory(gates: Iterable[GateResult]) -> list[tuple[GateResult, Finding]]:
     return sorted(rest, key=lambda pair: (bool(pair[1].waiver), list(Severity).index(pair[1].severity)))
 
 
-def outcome_of(evidence: Evidence) -> str:
-    ended = "did not finish" if evidence.exit_code is None else f"exit {evidence.exit_code}"
-    role = "" if evidence.role == "head" else f"{evidence.role}, "
-    return f"{role}{ended}, {duration(evidence.duration_ms)}{', reused' if evidence.reused else ''}"
+def outcome_of(ran: Evidence) -> str:
+    ended = "did not finish" if ran.exit_code is None else f"exit {ran.exit_code}"
+    role = "" if ran.role == "head" else f"{ran.role}, "
+    return f"{role}{ended}, {duration(ran.duration_ms)}{', reused' if ran.reused else ''}"

@@ -4,10 +4,13 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from verifybot.execution.executor import Executor
 from verifybot.store.base import Store
+
+if TYPE_CHECKING:
+    from verifybot.reviewer.protocol import Reviewer
 
 
 class Progress(NamedTuple):
@@ -31,3 +34,5 @@ class Host:
     """Called from several threads."""
     cancel: threading.Event = field(default_factory=threading.Event)
     """Setting it ends all commands, and the engine raises `Cancelled`."""
+    reviewer: "Reviewer | None" = None
+    """The operator's model or command, if there is one."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from verifybot.git.tree import Tree
 from verifybot.model.paths import inside
 from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.resolve import Resolution, Step
@@ -28,7 +29,7 @@ class Instruments:
 
 
 def instrument(
-    behind: Resolution, folder: Folder, *, measure: bool, out: str, cache: str, inherited: Mapping[str, str]
+    behind: Resolution, tree: Tree, measure: bool, *, out: str, cache: str, inherited: Mapping[str, str]
 ) -> Instruments:
     added = Instruments()
     calls = Counter(step.tool for step in behind.steps)
@@ -42,7 +43,7 @@ def instrument(
         added.env |= {name: placed(value) for name, value in step.tool.env.items()}
         named = _OWN_REPORT.findall(" ".join(step.call.argv))
         added.own_reports += filter(None, (inside(step.cwd, name) for name in named))
-        context = " ".join([*step.call.words, settings_text(step.tool, Folder(folder.tree, step.cwd))])
+        context = " ".join([*step.call.words, settings_text(step.tool, Folder(tree, step.cwd))])
         for extra, reports, starts in _wanted(step, added, context, measure):
             # Called twice, a tool would overwrite its first report.
             if not _fits(extra, step, context) or (extra.report and calls[step.tool] > 1):

@@ -1,13 +1,12 @@
 """The result of one command on one tree."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from verifybot.execution.process import Completed
+from verifybot.evidence.captured import Captured
 from verifybot.git.tree import Tree
-from verifybot.model.findings import Evidence, Finding
+from verifybot.model.findings import Evidence
 from verifybot.model.paths import PathScope, inside
 from verifybot.model.plan import Check
 from verifybot.model.text import last_lines, strip_ansi
@@ -31,32 +30,14 @@ _NOT_FOUND = (
 
 
 @dataclass(frozen=True)
-class Captured:
-    """All that is kept of an execution, so that it can be read again without running it."""
-
-    completed: Completed
-    root: str = ""
-    """The checkout's path in what the command printed."""
-    reports: Mapping[str, bytes] = field(default_factory=dict)
-    """By repository path, the reports that this run wrote into the tree."""
-    results: tuple[bytes, ...] = ()
-    """The reports that we asked a known tool for."""
-    coverage: tuple[bytes, ...] = ()
-    started_meter: bool = False
-    """Whether coverage was measured only because we asked."""
-    problem: Finding | None = None
-    """Why the run shows nothing about the tree: no set-up, a time-out, or files changed under it."""
-    setup: tuple[Evidence, ...] = ()
-    reused: bool = False
-
-
-@dataclass(frozen=True)
 class Run:
     check: Check
     tree: Tree
     captured: Captured
     evidence: tuple[Evidence, ...]
     """That of its set-up, then its own."""
+    key: str
+    """What it is stored under; empty if it is not stored."""
 
     @property
     def exit_code(self) -> int | None:

@@ -11,7 +11,7 @@ from verifybot.execution.process import Completed
 from verifybot.execution.workspace import Workspace
 from verifybot.git.checkout import check_out
 from verifybot.git.repo import Repo
-from verifybot.git.snapshot import modified_since
+from verifybot.git.snapshot import modified_since, untracked_since
 from verifybot.git.tree import Tree
 from verifybot.model.change import Change
 from verifybot.model.findings import Evidence, Finding, digest, stated, unverified
@@ -46,7 +46,7 @@ class Site:
     problem: Finding | None = None
     """Why no command can run here."""
     expected_changes: frozenset[str] = frozenset()
-    """Tracked files that the set-up rewrote."""
+    """Files that the set-up wrote."""
 
     def command(self, script: str, cwd: str, timeout: float, own: Install | None = None) -> Command:
         """A command with this site's dependencies in reach."""
@@ -71,7 +71,14 @@ class Site:
         return text.replace(SCRATCH, str(self.scratch))
 
     def modified(self) -> list[str]:
-        return [path for path in modified_since(self.view, self.index) if path not in self.expected_changes]
+        """An empty file does not count: it is where the shell is sending our own output."""
+        changed = (
+            path for path in modified_since(self.view, self.index) if path not in self.expected_changes
+        )
+        return [path for path in changed if not self.in_place or self.tree.read(path)]
+
+    def created(self) -> list[str]:
+        return [path for path in untracked_since(self.view, self.index) if path not in self.expected_changes]
 
 
 class Sites:
@@ -85,7 +92,7 @@ class Sites:
         setup: Sequence[str] | None,
     ) -> None:
         """`trees` are the candidate and the merge base. `folder` holds the working tree's `index`."""
-        self._change, self._host, self._folder = change, host, folder
+        self.change, self.host, self._folder = change, host, folder
         self._head, self._merge_base = trees
         self._checks, self._setup = checks, setup
         self._sites: Once[Site] = Once()
@@ -94,37 +101,41 @@ class Sites:
         """The site for `tree`, made on first use. Each `private` name gets a checkout of its own."""
         return self._sites.get((tree.commit, private), lambda: self._open(tree, say, private))
 
-    def installs(self, tree: Tree) -> list[Install]:
-        return find_installs(tree, self._checks, self._setup, self._host.executor)
+    def working_tree(self) -> Site:
+        return self.get(self._head, lambda _: None)
+
+    def installs(self, tree: Tree, checks: Sequence[Check] = ()) -> list[Install]:
+        """For `checks`, or by default for all that may run."""
+        return find_installs(tree, checks or self._checks, self._setup, self.host.executor)
 
     def _open(self, tree: Tree, say: Callable[[str], None], private: str) -> Site:
-        if self._change.in_place and tree.commit == self._change.candidate and not private:
-            return self._working_tree()
+        if self.change.in_place and tree.commit == self.change.candidate and not private:
+            return self._in_place()
         site = self._check_out(tree)
-        if refusal := self._host.executor.refuse(site.workspace):
+        if refusal := self.host.executor.refuse(site.workspace):
             site.problem = stated("setup/unsupported", refusal)
-        elif not (self._change.in_place and self._borrow(site)):
+        elif not (self.change.in_place and self._borrow(site)):
             site.installs = self.installs(tree)
             self._install(site, say)
         return site
 
-    def _working_tree(self) -> Site:
+    def _in_place(self) -> Site:
         repo = self._head.repo
         assert repo.work_tree
         root, scratch = repo.work_tree.resolve(), Path(tempfile.mkdtemp(dir=self._folder))
-        workspace = Workspace(root, scratch, self._change.candidate, trusted=False)
-        cache = self._host.cache_dir or scratch / "cache"
+        workspace = Workspace(root, scratch, self.change.candidate, trusted=False)
+        cache = self.host.cache_dir or scratch / "cache"
         return Site(self._head, workspace, repo, self._folder / "index", root, scratch, cache, True, root)
 
     def _check_out(self, tree: Tree) -> Site:
         home = Path(tempfile.mkdtemp(dir=self._folder))
         (home / "scratch").mkdir()
         view = check_out(tree.repo, tree.commit, home / "repository", home / "index")
-        trusted = tree.commit in (self._change.merge_base, self._change.base)
+        trusted = tree.commit in (self.change.merge_base, self.change.base)
         workspace = Workspace(
             home / "repository", home / "scratch", tree.commit, trusted, tuple(tree.repo.object_dirs)
         )
-        root, scratch = self._host.executor.visible(workspace)
+        root, scratch = self.host.executor.visible(workspace)
         return Site(tree, workspace, view, home / "index", root, scratch, scratch / "cache")
 
     def _borrow(self, site: Site) -> bool:
@@ -138,8 +149,8 @@ class Sites:
         folders: list[str] = []
         for project in (project for project in projects if project.ecosystem.name == "python"):
             probe = replace(site.command(borrow.PROBE, project.path, 60), cwd=".")
-            probed = self._host.executor.run(
-                probe, replace(site.workspace, root=site.scratch), self._host.cancel
+            probed = self.host.executor.run(
+                probe, replace(site.workspace, root=site.scratch), self.host.cancel
             )
             found = borrow.import_folders(probed, site.lender)
             if found is None:
@@ -160,7 +171,7 @@ class Sites:
         if not commands:
             return
         say("installing dependencies" + (" for the merge base" if site.workspace.trusted else ""))
-        key, executor = setup_key(site.installs), self._host.executor
+        key, executor = setup_key(site.installs), self.host.executor
         shared = (
             executor.isolated
             and not site.workspace.trusted
@@ -170,12 +181,12 @@ class Sites:
             commands, key, (lambda: self._check_out(self._merge_base).workspace) if shared else None
         )
         for command, done in zip(
-            commands, executor.set_up(setup, site.workspace, self._host.cancel), strict=False
+            commands, executor.set_up(setup, site.workspace, self.host.cancel), strict=False
         ):
-            site.evidence.append(evidence_of("setup", command.script, done, site.tree, "setup"))
+            site.evidence.append(evidence_of("setup", command.script, done, site.tree.id, "setup"))
             if done.exit_code != 0:
                 site.problem = _setup_failed(command, done, executor.diagnose(site.workspace, done))
-        site.expected_changes = frozenset(site.modified())
+        site.expected_changes = frozenset([*site.modified(), *site.created()])
 
 
 def setup_key(installs: Sequence[Install]) -> str:
@@ -184,10 +195,13 @@ def setup_key(installs: Sequence[Install]) -> str:
     )
 
 
-def evidence_of(name: str, command: str, done: Completed, tree: Tree, role: str) -> Evidence:
+def evidence_of(name: str, command: str, done: Completed, tree: str, role: str) -> Evidence:
     status = "error" if done.exit_code is None else "failed" if done.exit_code else "passed"
-    output = last_lines(strip_ansi(done.output[-20_000:]))
-    return Evidence(name, command, status, done.exit_code, done.duration_ms, tree.id, role, output)
+    return Evidence(name, command, status, done.exit_code, done.duration_ms, tree, role, tail_of(done))
+
+
+def tail_of(done: Completed) -> str:
+    return last_lines(strip_ansi(done.output[-20_000:]))
 
 
 def _setup_failed(command: Command, done: Completed, cause: str) -> Finding:
@@ -197,5 +211,5 @@ def _setup_failed(command: Command, done: Completed, cause: str) -> Finding:
         f"Dependencies could not be installed: `{shorten(command.script, 200)}` {ended}.",
         cause
         or "Make that command work on a fresh checkout, or give the right one as `setup` in the config.",
-        detail=last_lines(strip_ansi(done.output[-20_000:])),
+        detail=tail_of(done),
     )

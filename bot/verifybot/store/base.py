@@ -72,6 +72,10 @@ class Store(ABC):
             raise DamagedRecord(f"The stored record {self.reference(kind, key)} is not in format {FORMAT}.")
         return envelope
 
+    def kinds(self) -> list[str]:
+        """The kinds that need pruning. A backend that expires records by itself has none."""
+        return []
+
     @abstractmethod
     def keys(self, kind: str) -> list[str]: ...
 

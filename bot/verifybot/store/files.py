@@ -16,6 +16,10 @@ class FileStore(Store):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    def kinds(self) -> list[str]:
+        folders = (path for path in self.folder.glob("*") if path.is_dir() and not path.is_symlink())
+        return sorted(path.name for path in folders if is_name(path.name))
+
     def keys(self, kind: str) -> list[str]:
         return sorted(path.stem for path in (self.folder / kind).glob("*.json") if is_name(path.stem))
 

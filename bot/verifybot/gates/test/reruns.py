@@ -31,6 +31,8 @@ def pass_when_rerun(context: Context, run: Run, failed: Sequence[Case], judged: 
     if only is None:
         return set()
     again = _results(judged.note(context.runs.run(only, role="rerun")))
+    if {id for id, case in again.items() if case.status is CaseStatus.FAILED} - {case.id for case in cases}:
+        return set()  # tests that share a title are told apart by order, which a narrowed run changes
     return {case.id for case in cases if case.id in again and again[case.id].status is CaseStatus.PASSED}
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from verifybot.policy.config.app import AppKeys
 from verifybot.policy.config.commands import CoverageSection, DelegableSection, TestSection
+from verifybot.policy.config.evidence import EvidenceSection
 from verifybot.policy.config.ownership import PolicySection
 from verifybot.policy.config.review import ReviewSection
 from verifybot.policy.config.section import Checked, GateSection, Section, Text
@@ -46,6 +47,7 @@ class Config(AppKeys):
     setup: tuple[Text, ...] | None = None
     """Commands that prepare a fresh checkout, in place of what is detected. `[]` runs none."""
     gates: Gates = field(default_factory=Gates)
+    evidence: EvidenceSection = field(default_factory=EvidenceSection)
     waivers: tuple[WaiverEntry, ...] = ()
     """Findings that are accepted. They stay visible, and do not count."""
     obey_new_markers: bool = False

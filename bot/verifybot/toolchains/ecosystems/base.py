@@ -38,6 +38,8 @@ class Ecosystem:
     manifests: tuple[str, ...]
     """The file names that make a folder a project."""
     endings: tuple[str, ...]
+    runtime: str
+    """The program without which nothing of the kind runs."""
 
     def checks(self, folder: Folder) -> list[Detected]:
         """The commands that the project itself declares."""

@@ -10,6 +10,7 @@ from verifybot.toolchains.tools import TOOLS, Tool
 
 class Go(Ecosystem):
     name = "go"
+    runtime = "go"
     manifests = ("go.mod",)
     endings = (".go",)
 

@@ -13,6 +13,7 @@ _JACOCO = {"maven": "**/target/site/jacoco/jacoco.xml", "gradle": "**/build/repo
 
 class Jvm(Ecosystem):
     name = "jvm"
+    runtime = "java"
     manifests = ("pom.xml", *_GRADLE_FILES)
     endings = (".java", ".kt", ".scala", ".groovy")
 

@@ -37,6 +37,7 @@ _TOOLS = f"{SCRATCH}/node-tools"
 
 class Node(Ecosystem):
     name = "node"
+    runtime = "node"
     manifests = (_MANIFEST,)
     endings = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 

@@ -21,6 +21,7 @@ _MANAGERS = f"{SCRATCH}/python-tools"
 
 class Python(Ecosystem):
     name = "python"
+    runtime = "python3"
     manifests = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
     endings = (".py", ".pyi")
 

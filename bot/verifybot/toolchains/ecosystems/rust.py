@@ -13,6 +13,7 @@ _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
 
 class Rust(Ecosystem):
     name = "rust"
+    runtime = "cargo"
     manifests = (_MANIFEST,)
     endings = (".rs",)
 

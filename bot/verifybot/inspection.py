@@ -1,0 +1,36 @@
+"""Says whether stored evidence covers a content at a level. It runs nothing."""
+
+from dataclasses import dataclass
+
+from verifybot.engine import prepare
+from verifybot.git.repo import Repo
+from verifybot.model.change import Change
+from verifybot.model.findings import Evidence
+from verifybot.model.plan import Check, Plan
+from verifybot.model.report import Custody, map_strings
+from verifybot.policy.request import Request
+from verifybot.runs.host import Host
+
+
+@dataclass(frozen=True, slots=True)
+class Inspection:
+    change: Change
+    plan: Plan
+    checks: tuple[tuple[Check, Evidence | None], ...]
+    """Each command that decides the verdict, with its stored result."""
+    blocked: tuple[str, ...]
+    custody: Custody
+
+    @property
+    def valid(self) -> bool:
+        return bool(self.checks) and all(stored for _, stored in self.checks) and not self.blocked
+
+
+def inspect(repo: Repo, request: Request, host: Host) -> Inspection:
+    with prepare(repo, request, host) as context:
+        plan, runs = context.plan, context.runs
+        checks = [check for check in plan.checks if context.is_blocking(check.gate)]
+        stored = [(check, run.evidence[-1] if (run := runs.stored(check)) else None) for check in checks]
+        blocked = [each.reason for each in plan.blocked if context.is_blocking(each.gate)]
+        shown = map_strings((stored, blocked), context.redactor.redact)
+        return Inspection(context.change, plan, shown[0], shown[1], runs.ledger.custody())

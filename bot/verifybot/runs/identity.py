@@ -1,0 +1,97 @@
+"""What a command's result is bound to: content, command, policy, toolchain and installed dependencies."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from verifybot import __version__
+from verifybot.evidence import machine
+from verifybot.evidence.ledger import Binding
+from verifybot.evidence.tasks import content_of
+from verifybot.git.snapshot import has_edited_submodules
+from verifybot.git.tree import Tree
+from verifybot.model.change import SUBMODULE_MODE
+from verifybot.model.findings import digest
+from verifybot.model.once import Once
+from verifybot.model.paths import PathScope
+from verifybot.model.plan import Check
+from verifybot.runs.sites import Site, Sites, setup_key
+from verifybot.toolchains.ecosystems import ECOSYSTEMS
+from verifybot.toolchains.folder import Folder
+from verifybot.toolchains.resolve import Resolution, resolve
+
+_READS_HISTORY = re.compile(
+    r"\b(git|commitlint|gitlint|diff-cover|diff-quality)\b|--(changed|since|affected)"
+)
+
+
+class Binder:
+    def __init__(self, sites: Sites, policy: str, task_files: PathScope) -> None:
+        """`policy` is a digest of the files of rules."""
+        self._sites, self._policy, self._task_files = sites, policy, task_files
+        self._known: Once[str] = Once()
+
+    def bind(self, check: Check, tree: Tree, reports: list[str]) -> Binding | None:
+        """None if the content has no identity that could be compared."""
+        change, executor = self._sites.change, self._sites.host.executor
+        home = self._sites.working_tree() if change.in_place else None
+        submodules = home and any(entry.mode == SUBMODULE_MODE for entry in tree.entries.values())
+        if home and submodules and has_edited_submodules(home.view, home.index):
+            return None
+        behind = resolve(check.command, Folder(tree, check.cwd))
+        scripts = "\n".join([check.command, *behind.definitions.values()])
+        content = content_of(tree, self._task_files)
+        key = digest(
+            __version__,
+            content.rest,
+            repr((check.command, check.cwd, check.measures, check.timeout, reports)),
+            self._policy,
+            f"{tree.commit} {change.base}" if _READS_HISTORY.search(scripts) else "",
+            f"{home.root if home else ''} {executor.isolated}",
+            machine.variables(executor.env, scripts),
+            setup_key(self._sites.installs(tree, [check])),
+            *self._programs(check, behind, home),
+            *(self._working_tree(behind, home) if home else ()),
+        )
+        return Binding(key, content)
+
+    def _programs(self, check: Check, behind: Resolution, home: Site | None) -> Iterator[str]:
+        executor = self._sites.host.executor
+        first = home.command("", check.cwd, 1).prepend["PATH"] if home else ()
+        unknown = any(step.tool is None for step in behind.work)
+        kinds = ECOSYSTEMS.keys() if unknown else {tool.ecosystem for tool in behind.tools}
+        calls = [step.call for step in behind.work]
+        names = {check.command.split()[0], *(ECOSYSTEMS[kind].runtime for kind in kinds)}
+        names |= {word for call in calls for word in (call.words[0], call.argv[0])}
+        names |= {call.argv[1] for call in calls if call.argv[0] in ("sh", "bash", "node") and call.argv[1:]}
+        for name in sorted(names):
+            if "/" in name and not name.startswith("/") and home is None:
+                continue  # a file of the tree
+            if "/" in name:
+                path = str((home.root / check.cwd if home else Path()) / name)
+                tracked = home and os.path.relpath(path, home.root) in home.tree
+                yield "" if tracked else self._program(path)
+            else:
+                found = executor.which(name, first)
+                yield self._program(found) if found else name
+
+    def _program(self, path: str) -> str:
+        def fingerprint() -> str:
+            env, python = self._sites.host.executor.env, Path(path).with_name("python3")
+            # A tool such as pytest may live in another environment than the first python3 on the PATH.
+            beside = self._program(str(python)) if python.exists() and str(python) != path else ""
+            return machine.program(path, env) + beside
+
+        return self._known.get(path, fingerprint)
+
+    def _working_tree(self, behind: Resolution, home: Site) -> Iterator[str]:
+        """What git ignores there and commands still read."""
+        above = {place.path for step in behind.steps for place in Folder(home.tree, step.cwd).upwards()}
+        for folder in (home.root / path for path in sorted(above)):
+            yield self._known.get(folder, lambda: machine.packages([folder / "node_modules"]))  # noqa: B023
+            yield from (machine.stamp(file) for file in sorted(folder.glob(".env*")) if file.is_file())
+        imports = map(
+            Path, filter(None, self._sites.host.executor.env.get("PYTHONPATH", "").split(os.pathsep))
+        )
+        yield machine.packages(path for path in imports if not (home.root / path).is_relative_to(home.root))

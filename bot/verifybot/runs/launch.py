@@ -1,0 +1,151 @@
+"""Executes one check at one site, and gathers what it wrote."""
+
+import itertools
+import os
+import shlex
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+from verifybot.evidence.captured import Captured
+from verifybot.execution.executor import Command
+from verifybot.execution.process import Completed
+from verifybot.execution.workspace import read_within
+from verifybot.git.snapshot import untracked_since
+from verifybot.git.tree import Tree
+from verifybot.model.findings import Finding, digest, stated, unverified
+from verifybot.model.paths import is_generated
+from verifybot.model.plan import Check
+from verifybot.model.text import some
+from verifybot.runs import summary
+from verifybot.runs.host import Progress
+from verifybot.runs.instrument import Instruments, instrument
+from verifybot.runs.run import names_report
+from verifybot.runs.sites import Site, Sites, tail_of
+from verifybot.runs.traces import Litter, ReportWatch
+from verifybot.toolchains.ecosystems.python import source_roots
+from verifybot.toolchains.folder import Folder
+from verifybot.toolchains.resolve import Resolution, resolve
+
+_AT_ONCE = max(4, os.cpu_count() or 1)
+_PLACES = {"base": " on the merge base", "rerun": " again"}
+
+
+class Launcher:
+    def __init__(self, sites: Sites, planned: Sequence[Check]) -> None:
+        self._sites, self._host, self._planned = sites, sites.host, planned
+        self._slots = threading.Semaphore(_AT_ONCE)
+        self._report_locks: dict[tuple[str, str], threading.Lock] = {}
+        self._numbers = itertools.count(1)
+        self._litter: Litter | None = None
+
+    def launch(self, check: Check, tree: Tree, role: str, reports: list[str]) -> Captured:
+        """`reports` are the patterns of the files that it should write into the tree."""
+
+        def say(text: str) -> None:
+            self._host.progress(Progress(check.gate, "running", text))
+
+        behind = resolve(check.command, Folder(tree, check.cwd))
+        site = self._sites.get(tree, say, private=check.command if behind.rewrites else "")
+        if site.problem:
+            return Captured(Completed(None, "", 0), tree.id, problem=site.problem, setup=tuple(site.evidence))
+        out, asked = f"out-{next(self._numbers)}", summary.SummaryRequest(tree.id)
+        command, added = self._command(check, behind, site, out)
+        command = replace(command, env={**command.env, **asked.variables(str(site.scratch / out))})
+        patterns = sorted({*reports, *added.own_reports})
+        with ExitStack() as held:
+            for pattern in patterns:  # two commands that write one report must not overlap
+                held.enter_context(self._report_locks.setdefault((tree.commit, pattern), threading.Lock()))
+            held.enter_context(self._slots)
+            litter = self._expect_litter(site, behind)
+            backup = site.workspace.scratch / f"{out}-kept" if site.in_place else None
+            watch = ReportWatch(site.workspace.root, patterns, backup)
+            held.callback(watch.restore)
+            say(f"running {check.title}{_PLACES.get(role, '')}")
+            done = self._host.executor.run(command, site.workspace, self._host.cancel)
+            written = watch.written()
+        changed = [path for path in site.modified() if path not in written and self._counts(path)]
+        new = (path for path in site.created() if path not in written and not litter & set(path.split("/")))
+        return Captured(
+            done,
+            tree.id,
+            str(site.root),
+            written,
+            results=_read(site, out, added.results),
+            coverage=_read(site, out, added.coverage),
+            started_meter=added.started_meter,
+            reported_ms=asked.reported_ms(b"".join(_read(site, out, [summary.NAME])), done),
+            problem=self._problem(check, site, done, changed),
+            touched=(*changed, *new)[:20],
+            setup=tuple(site.evidence),
+        )
+
+    def tidy(self) -> list[str]:
+        """Clears the working tree of what known tools left, and returns the new files that remain."""
+        if self._litter is None:
+            return []
+        self._litter.remove()
+        home = self._sites.working_tree()
+        return untracked_since(home.view, home.index)
+
+    def _command(self, check: Check, behind: Resolution, site: Site, out: str) -> tuple[Command, Instruments]:
+        # Cargo shares a target folder safely and gains much by it; other tools' caches are one a project.
+        shared = any(tool.ecosystem == "rust" for tool in behind.tools) or check.cwd == "."
+        cache = site.cache if shared else site.cache / digest(check.cwd)[:12]
+        place = str(site.scratch / out)
+        inherited = self._host.executor.env
+        added = instrument(
+            behind, site.tree, check.measures, out=place, cache=str(cache), inherited=inherited
+        )
+        script = f"mkdir -p {shlex.quote(place)}; {check.command}{added.suffix}"
+        command = site.command(script, check.cwd, check.timeout)
+        # The user's environment may hold an install of another checkout, or none at all.
+        python = [step for step in behind.runners if step.tool and step.tool.ecosystem == "python"]
+        roots = [
+            root for step in python if not site.installs for root in source_roots(Folder(site.tree, step.cwd))
+        ]
+        imports = [*(str(site.root / root) for root in roots), *command.prepend.get("PYTHONPATH", ())]
+        prepend = {**command.prepend, "PYTHONPATH": imports} if imports else command.prepend
+        return replace(command, env={**command.env, **added.env}, prepend=prepend), added
+
+    def _expect_litter(self, site: Site, behind: Resolution) -> set[str]:
+        """Returns the names of what the command's tools are known to leave."""
+        places = [(step.cwd, name) for step in behind.steps if step.tool for name in step.tool.litter]
+        if site.in_place:
+            self._litter = self._litter or Litter()
+            for cwd, name in places:
+                self._litter.expect(
+                    site.root / above.path / name for above in Folder(site.tree, cwd).upwards()
+                )
+        return {"__pycache__", *(name for _, name in places)}
+
+    def _counts(self, path: str) -> bool:
+        """Whether a change to this file voids a run."""
+        return not is_generated(path) and not any(names_report(check, path) for check in self._planned)
+
+    def _problem(self, check: Check, site: Site, done: Completed, changed: list[str]) -> Finding | None:
+        if done.stopped.startswith("timed out"):
+            fix = f"Find what hangs, or raise `gates.{check.gate}.timeout`."
+            return unverified(
+                f"{check.gate}/timeout", f"{check.title} {done.stopped}.", fix, detail=tail_of(done)
+            )
+        cause = self._host.executor.diagnose(site.workspace, done) if done.exit_code != 0 else ""
+        if done.stopped or cause:
+            reason = f"{check.title} {done.stopped or 'cannot run here'}. {cause}"
+            return stated(
+                f"{check.gate}/{'stopped' if done.stopped else 'unsupported'}", reason, tail_of(done)
+            )
+        if changed:
+            return unverified(
+                f"{check.gate}/changed-files",
+                f"{some(changed)} changed while {check.title} ran, so the run is no evidence.",
+                "Commit what the command rewrites, or call it in a form that only checks.",
+                path=changed[0],
+            )
+        return None
+
+
+def _read(site: Site, out: str, names: Iterable[str]) -> tuple[bytes, ...]:
+    scratch = site.workspace.scratch
+    return tuple(data for name in names if (data := read_within(scratch, scratch / out / name)))
