@@ -9,6 +9,7 @@ import pytest
 
 from tests.security import samples
 from tests.security.samples import draw, jwt, password, private_key, token
+from tests.support.repos import ROOT
 from verifybot.gates.security.reading import sightings_in
 from verifybot.secrets import checksums
 from verifybot.secrets.providers import SHAPES
@@ -32,6 +33,13 @@ def doubts(text, path="notes.txt"):
 def test_every_shape_has_a_sample_and_there_are_sixty_providers():
     assert len(samples.SHAPES) == len(SHAPES)
     assert len({shape.provider for shape in SHAPES}) >= 60
+
+
+def test_the_manual_lists_the_providers():
+    manual = " ".join((ROOT / "docs/secrets.md").read_text().split())
+    providers = dict.fromkeys(shape.provider for shape in SHAPES)
+    assert f"{len(SHAPES)} token shapes of the {len(providers)} providers" in manual
+    assert ", ".join(providers) in manual
 
 
 @pytest.mark.parametrize(("rule", "template"), samples.SHAPES.items())
@@ -150,6 +158,7 @@ def test_a_private_key_has_one_value_however_it_is_spelt(kind, spell):
 
 def test_other_forms_of_private_keys():
     assert rules("tls.key: " + base64.b64encode(private_key().encode()).decode()) == ["private-key"]
+    assert rules(private_key(kind="PGP ").replace("KEY-", "KEY BLOCK-")) == ["private-key"]
     assert rules(draw("Private-Lines: 2\n<b64>\n<b64>\nPrivate-MAC: <h40>")) == ["private-key"]
     assert rules(draw('{"kty": "EC", "x": "<u43>", "d": "<u43>"}')) == ["private-key"]
     assert rules(draw('{"kty": "EC", "x": "<u43>"}')) == []

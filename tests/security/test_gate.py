@@ -48,6 +48,14 @@ def test_a_secret_that_a_later_commit_removes_blocks_and_is_never_shown(project)
         assert token()[4:] not in shown.stdout + shown.stderr and password() not in shown.stdout
 
 
+def test_a_removed_secret_that_had_moved_says_which_commit_its_line_is_in(project):
+    first = project.branch().commit({"a.py": token()})
+    second = project.commit({"a.py": FILLER + token()})
+    project.commit({"a.py": FILLER})
+    (finding,) = check(project).findings("security")
+    assert finding["line"] == 31 and first[:10] in finding["message"] and second[:10] in finding["message"]
+
+
 def test_the_branch_is_not_blamed_for_what_others_did(project):
     project.branch({"old.py": f"a = 1\nt = '{token()}'\n"}, name="unrelated").commit({"x.py": token(1)})
     project.git("switch", "-qc", "feature", "main")

@@ -23,6 +23,8 @@ class Leak:
     """The first that has it."""
     file: Stored | None
     """The candidate's version if that has it, else the last that did. None for a commit's message."""
+    last_commit: Commit | None = None
+    """The one whose version `file` is."""
     removed: bool = False
     copied_from: str = ""
     """A file of the base that holds the same secret."""
@@ -57,7 +59,7 @@ def _introduced(reader: Reader, history: Sequence[Version]) -> dict[tuple[str, b
             ]
             if earlier or not held:
                 commit = earlier[0].commit if earlier else version.commit
-                leaks[version.file.path, value] = Leak(sighting, commit, version.file)
+                leaks[version.file.path, value] = Leak(sighting, commit, version.file, version.commit)
     return leaks
 
 

@@ -14,6 +14,8 @@ def to_finding(leak: Leak, *, obey_new_markers: bool) -> Finding:
     message = f"{who[0].upper()}{who[1:]} {'adds' if leak.file else 'holds'} {secret.what}."
     if leak.removed:
         message += " It was later removed from this file, but stays in the branch's history."
+        if leak.last_commit and leak.last_commit != leak.commit:
+            message += f" The path and line are those in {leak.last_commit.label}."
     return Finding(
         f"secret/{secret.rule}",
         severity,
