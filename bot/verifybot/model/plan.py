@@ -1,17 +1,12 @@
 """Which commands a verification runs, where each comes from, and what is left out and why."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
+from verifybot.model.capabilities import Choice, PolicyMode, Resource
+from verifybot.model.capabilities import Level as Level
 from verifybot.model.text import shorten
 
 DEFAULT_TIMEOUT = 1200
-
-
-class Level(StrEnum):
-    MINIMAL = "minimal"
-    AFFECTED = "affected"
-    CANDIDATE = "candidate"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +29,13 @@ class Check:
     """Whether its test runner is asked to measure coverage as well."""
     configured: bool = False
     """Whether the config gives the command, as against detection."""
+    needs: tuple[str, ...] = ()
+    """Those of `after` that must have passed."""
+    advisory: bool = False
+    """Whether its failure only warns."""
+    claims: tuple[Resource, ...] = ()
+    once: bool = False
+    """It may run on the candidate only, and only one time: it was authorized, or it builds on others."""
 
     @property
     def title(self) -> str:
@@ -60,8 +62,19 @@ class Plan:
     blocked: tuple[Omitted, ...] = ()
     """Checks that this change needs and that cannot run. Their gates are unverified."""
     level: Level = Level.AFFECTED
+    """The level that runs, which may be higher than the one asked for."""
     sources: tuple[str, ...] = ()
     """The files of rules that were applied."""
+    required: Level = Level.AFFECTED
+    """The level that the change must pass."""
+    required_because: str = ""
+    mode: PolicyMode = PolicyMode.LEGACY
+    capabilities: tuple[Choice, ...] = ()
+    whole: bool = False
+    """Whether authoritative declarations name every test that there is to run."""
+    unclaimed: tuple[str, ...] = ()
+    """The changed paths that no capability is for, if any is declared."""
+    notes: tuple[str, ...] = ()
 
     def checks_for(self, gate: str) -> list[Check]:
         return [check for check in self.checks if check.gate == gate]

@@ -1,0 +1,1 @@
+"""Declared policy: reads `verification.yml` files, and chooses among their capabilities."""

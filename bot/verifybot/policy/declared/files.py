@@ -1,0 +1,59 @@
+"""Finds the declarations that judge a change. A repository without one loads no reader."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from verifybot.git.tree import Tree
+from verifybot.model.capabilities import Declaration, PolicyMode
+from verifybot.model.errors import ConfigError
+from verifybot.model.paths import is_below, is_vendored
+from verifybot.policy.request import Request
+
+NAMES = ("verification.yml", "verification.yaml")
+
+_DATA = r"(?:^|/)_*(?:fixture|example|sample|template|testdata)s?_*/"
+_READERS = frozenset({"test", "lint_type", "coverage", "policy"})
+
+
+def may_declare(path: str) -> bool:
+    """By its name and place. Only its `schemaVersion` shows that it does."""
+    return (
+        path.endswith(NAMES)
+        and posixpath.basename(path) in NAMES
+        and not is_vendored(path)
+        and re.search(_DATA, path) is None
+    )
+
+
+def folder_of(file: str) -> str:
+    return posixpath.dirname(file) or "."
+
+
+def applied_declarations(
+    request: Request, *, tip: Tree, merge_base: Tree, head: Tree
+) -> tuple[Declaration, ...]:
+    """The base's, with the branch's own edits if they were accepted. Raises `ConfigError`."""
+    if request.gates and _READERS.isdisjoint(request.gates):
+        return ()
+    files = {path: tip for path in tip.entries if may_declare(path)}
+    if request.accepted_by:
+        for path in filter(may_declare, head.entries.keys() | merge_base.entries.keys()):
+            if head.read(path) != merge_base.read(path):
+                files[path] = head
+    if not files:
+        return ()
+    from verifybot.policy.declared.reader import read_all
+
+    try:
+        return read_all(files)
+    except ConfigError as error:
+        fix = f"Nothing was run. Correct the file on a branch, and verify that with {request.accept_hint}."
+        raise ConfigError(f"{error}\n{'Nothing was run.' if request.accepted_by else fix}") from None
+
+
+def authority_over(path: str, declarations: Iterable[Declaration]) -> Declaration | None:
+    """The declaration nearest above `path`, if it replaces detection."""
+    above = [each for each in declarations if is_below(path, folder_of(each.file))]
+    nearest = max(above, key=lambda each: each.file.count("/"), default=None)
+    return nearest if nearest and nearest.mode is PolicyMode.AUTHORITATIVE else None

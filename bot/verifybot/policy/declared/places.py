@@ -1,0 +1,52 @@
+"""Which files a capability is for, and where its command really runs."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from verifybot.git.tree import Tree
+from verifybot.model.capabilities import Capability
+from verifybot.model.change import SYMLINK_MODE
+from verifybot.model.paths import PathScope, inside, is_below
+from verifybot.policy.declared.files import folder_of
+
+_MOST_LINKS = 8
+
+
+def claimed_by(capability: Capability, paths: Iterable[str]) -> list[str]:
+    folder = folder_of(capability.file)
+    start = 0 if folder == "." else len(folder) + 1
+    scope = PathScope(reading for pattern in capability.paths for reading in _readings(pattern))
+    return [path for path in paths if is_below(path, folder) and path[start:] in scope]
+
+
+def _readings(pattern: str) -> Iterator[str]:
+    """The format leaves its globs open, so a path counts if any usual reading matches it."""
+    pattern = posixpath.normpath(pattern.strip().replace("\\", "/"))
+    if pattern == ".":
+        yield "**"
+        return
+    braces = re.fullmatch(r"([^{}]*)\{([^{}]*,[^{}]*)\}(.*)", pattern)
+    spelled = [f"{braces[1]}{word}{braces[3]}" for word in braces[2].split(",")] if braces else []
+    for glob in (pattern, *spelled):
+        literal = re.sub(r"[\[\]]", r"\\\g<0>", glob)
+        any_depth = re.sub(r"(?<=[^/*])\*\*|\*\*(?=[^/*])", "*/**/*", glob)
+        for reading in {glob, literal, any_depth, re.sub(r"\*\*(?=[^/*])", "**/*", glob)}:
+            anchored = f"/{reading}" if reading.startswith(("!", "#")) else reading
+            with suppress(ValueError, re.error):
+                PathScope([anchored])
+                yield anchored
+
+
+def real_folder(tree: Tree, path: str, hops: int = _MOST_LINKS) -> str | None:
+    """`path` with the tree's links followed; None if one of them leaves the repository."""
+    parts = path.split("/")
+    for size in range(1, len(parts) + 1):
+        link = "/".join(parts[:size])
+        if (entry := tree.entries.get(link)) and entry.mode == SYMLINK_MODE:
+            target = os.fsdecode(tree.repo.run("cat-file", "blob", entry.blob))
+            onward = inside(posixpath.dirname(link), "/".join([target, *parts[size:]]))
+            return real_folder(tree, onward, hops - 1) if onward and hops else None
+    return path

@@ -1,0 +1,58 @@
+"""Adds the declared capabilities to a plan."""
+
+from dataclasses import replace
+
+from verifybot.git.tree import Tree
+from verifybot.model.capabilities import Choice, State
+from verifybot.model.change import Change
+from verifybot.model.plan import Check, Omitted, Plan
+from verifybot.policy.declared.checks import check_of, join_checks
+from verifybot.policy.declared.environment import Machine, Which
+from verifybot.policy.declared.selection import Selector, refuse_unknown
+from verifybot.policy.request import Request
+from verifybot.policy.rules import Rules
+
+
+def add_capabilities(
+    plan: Plan, rules: Rules, change: Change, head: Tree, request: Request, which: Which | None
+) -> Plan:
+    """`which` is None if the test gate, under which capabilities report, runs no command."""
+    declarations = rules.declarations
+    refuse_unknown(request, declarations)
+    plan = replace(plan, notes=tuple(warning for each in declarations for warning in each.warnings))
+    if which is None:
+        idle = (
+            Choice(each, State.SKIPPED, "the test gate runs no command here", each.required_at(plan.level))
+            for declaration in declarations
+            for each in declaration.capabilities
+        )
+        return replace(plan, capabilities=tuple(idle))
+    machine = Machine(which, head, change.in_place, bool(rules.config.setup))
+    choices, unclaimed = Selector(declarations, list(change.paths()), plan.level, request, machine).choose()
+    choices, checks = join_checks(choices, plan.checks, plan.level, rules.config.gates.test.timeout)
+    left = [choice for choice in choices if choice.state is not State.SELECTED]
+    return replace(
+        plan,
+        checks=(*plan.checks, *checks),
+        skipped=(*plan.skipped, *(_skipped(choice) for choice in left if not choice.holds_up)),
+        blocked=tuple(_blocked(choice) for choice in left if choice.holds_up),
+        capabilities=tuple(choices),
+        unclaimed=tuple(unclaimed),
+    )
+
+
+def gating_checks(plan: Plan) -> list[Check]:
+    """Those of the capabilities that are required at the plan's level, whether or not they run."""
+    return [check_of(choice.capability, plan.level) for choice in plan.capabilities if choice.required]
+
+
+def _skipped(choice: Choice) -> Omitted:
+    reason = choice.reason
+    if choice.state is State.BLOCKED:
+        reason = f"it is advisory, and blocked: {reason}. {choice.fix}"
+    return Omitted(choice.capability.id, "test", reason)
+
+
+def _blocked(choice: Choice) -> Omitted:
+    name = choice.capability.id
+    return Omitted(name, "test", f"The required `{name}` was not run: {choice.reason}.", choice.fix)
