@@ -69,7 +69,8 @@ def prepare(repo: Repo, request: Request, host: Host) -> Iterator[Context]:
         head, merge_base, tip = trees[change.candidate], trees[change.merge_base], trees[change.base]
         rules = load_rules(request, tip=tip, merge_base=merge_base, head=head)
         gates = _chosen(request, rules.config)
-        plan = make_plan(rules, change, head, request, [name for name in gates if name not in request.given])
+        to_run = [name for name in gates if name not in request.given]
+        plan = make_plan(rules, change, head, request, to_run, host.executor.which)
         redactor = Redactor([*host.secrets, *host.executor.secrets])
         redactor.add(host.reviewer.secrets if host.reviewer else ())
         shown = replace(host, progress=lambda e: host.progress(e._replace(text=redactor.redact(e.text))))
@@ -114,7 +115,8 @@ def _run_side_by_side(context: Context) -> tuple[GateResult, ...]:
 def _options(context: Context) -> tuple[str, ...]:
     request, change = context.request, context.change
     options = [word for gate in request.gates for word in ("--gate", gate)]
-    options += ["--level", request.level] if request.level is not Level.AFFECTED else []
+    options += ["--level", context.plan.level] if context.plan.level is not Level.AFFECTED else []
+    options += [word for name in request.authorized for word in ("--authorize", name)]
     options += ["--config", request.config.name] if request.config else []
     options += ["--accept-rules"] if request.accepted_by else []
     if context.config.gates.policy.rules:

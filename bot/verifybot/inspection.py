@@ -29,7 +29,7 @@ class Inspection:
 def inspect(repo: Repo, request: Request, host: Host) -> Inspection:
     with prepare(repo, request, host) as context:
         plan, runs = context.plan, context.runs
-        checks = [check for check in plan.checks if context.is_blocking(check.gate)]
+        checks = [check for check in plan.checks if context.is_blocking(check.gate) and not check.advisory]
         stored = [(check, run.evidence[-1] if (run := runs.stored(check)) else None) for check in checks]
         blocked = [each.reason for each in plan.blocked if context.is_blocking(each.gate)]
         shown = map_strings((stored, blocked), context.redactor.redact)

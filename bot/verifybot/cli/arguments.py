@@ -41,6 +41,7 @@ def add_change(parser: argparse.ArgumentParser) -> None:
     add("--since", metavar="COMMIT", help="verify the work done after this commit, on the base branch itself")
     add("--gate", metavar="NAME", action="append", default=[], help=f"only this gate: {', '.join(GATES)}")
     add("--level", choices=[level.value for level in Level], default="affected", help="default: affected")
+    add("--authorize", metavar="ID", action="append", default=[], help="let this declared capability run")
     add("--config", metavar="FILE", help="apply this config in place of the base's")
     add(
         "--description",
@@ -58,6 +59,7 @@ def request_from(args: argparse.Namespace) -> Request:
         refs=Refs(args.base, args.head, args.since, description, branch=args.branch, author=args.author),
         gates=tuple(name.lower().replace("-", "_") for name in args.gate),
         level=Level(args.level),
+        authorized=dict.fromkeys(args.authorize, ""),
         config=ConfigFile(args.config, _read(args.config, "--config")) if args.config else None,
         accepted_by="`--accept-rules`" if args.accept_rules else "`--no-git`" if args.no_git else None,
     )

@@ -47,7 +47,7 @@ class Ledger:
         self._lock = threading.Lock()
 
     def obtain(
-        self, binding: Binding, execute: Callable[[], Captured], waiting: Callable[[], None]
+        self, binding: Binding, execute: Callable[[], Captured], waiting: Callable[[], None], *, anew: bool
     ) -> Captured:
         """The stored result, else a new one. Whoever asks for the same run meanwhile waits and shares it."""
         with ExitStack() as held:
@@ -58,7 +58,7 @@ class Ledger:
                     held.enter_context(self._store.lock(COMMANDS, binding.key, self._cancel))
             finally:
                 notice.cancel()
-            if self._reuse and (found := self.look_up(binding)):
+            if self._reuse and not anew and (found := self.look_up(binding)):
                 return found
             captured = execute()
             record = {"run": self.run_id, "finished": time.time(), "taskFiles": binding.content.task_files}

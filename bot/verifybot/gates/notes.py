@@ -24,6 +24,7 @@ def notes_on(context: Context, left_behind: Sequence[str] = ()) -> Iterator[str]
             "It was verified as it is, and not as merged."
         )
     yield from _on_config(context)
+    yield from context.plan.notes
     if off := [
         gate.name for gate in GATES.values() if gate.mode(context.config) == "off" and not request.gates
     ]:

@@ -33,8 +33,5 @@ def start_runs(context: "Context") -> Runs:
 
 def _policy(context: "Context") -> str:
     """The rules that come from the base's tip. Whatever else declares a command is part of the tree."""
-    config = context.rules.file.content.hex() if context.rules.file else ""
-    declared = (
-        entry.blob for path, entry in context.tip.entries.items() if path.endswith("verification.yml")
-    )
-    return digest(config, *declared)
+    rules = context.rules
+    return digest(rules.file.content.hex() if rules.file else "", repr(rules.declarations))

@@ -28,6 +28,11 @@ class Request:
     """Who accepted the head's own config and detection. None leaves the base's rules in force."""
     accept_hint: str = "`--accept-rules`"
     """How this caller's users accept a change of rules."""
+    candidate_because: str = ""
+    """Why the caller requires the candidate level, as in "it is in a merge queue". It raises `level`."""
+    authorized: Mapping[str, str] = field(default_factory=dict)
+    """Capabilities and resources that may be used on this content, and who said so; empty is the caller."""
+    authorize_hint: str = "`--authorize ID`"
     waivers: tuple[Waiver, ...] = ()
     """On top of those in the config."""
     hold_code: str = ""

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from verifybot.git.tree import Tree
+from verifybot.model.capabilities import Declaration
 from verifybot.model.errors import ConfigError
 from verifybot.model.findings import Waiver
 from verifybot.policy.config.schema import CONFIG_PATHS, Config
+from verifybot.policy.declared.files import applied_declarations
 from verifybot.policy.request import ConfigFile, Request
 
 
@@ -16,6 +18,7 @@ class Rules:
     """Where the config came from; None for the defaults."""
     detect_from: Tree
     """The tree whose own files say which commands to run."""
+    declarations: tuple[Declaration, ...] = ()
 
     def waivers(self) -> list[Waiver]:
         source = self.file.name if self.file else ""
@@ -41,8 +44,9 @@ def load_rules(request: Request, *, tip: Tree, merge_base: Tree, head: Tree) -> 
     if request.accepted_by and not request.config and (own := config_file(head)) != config_file(merge_base):
         # Only an edit can be accepted: a branch that is merely behind must not bring old rules back.
         file = own
+    declarations = applied_declarations(request, tip=tip, merge_base=merge_base, head=head)
     try:
-        return Rules(parse(file), file, head if request.accepted_by else merge_base)
+        return Rules(parse(file), file, head if request.accepted_by else merge_base, declarations)
     except ConfigError as error:
         if request.config or file == config_file(head):
             raise

@@ -5,7 +5,7 @@ from typing import Any
 
 from verifybot.model.findings import Evidence, Finding
 from verifybot.model.report import GateResult, Report
-from verifybot.render import evidence
+from verifybot.render import assurance, evidence
 
 SCHEMA = 1
 
@@ -20,7 +20,7 @@ def to_data(report: Report) -> dict[str, Any]:
         "schema": SCHEMA,
         "status": report.verdict,
         "partial": report.partial,
-        "level": report.plan.level,
+        **assurance.fields(report),
         "base": change.base,
         "mergeBase": change.merge_base,
         "head": change.head,

@@ -10,7 +10,7 @@ from verifybot.model.findings import Finding
 from verifybot.model.report import GateResult, Report, Status, Verdict
 from verifybot.model.sections import Section
 from verifybot.model.text import last_lines, plural, shorten
-from verifybot.render import sections, words
+from verifybot.render import assurance, sections, words
 from verifybot.render.escape import code, escape, fence, prose
 
 _VERDICT_MARKS = {Verdict.PASSED: "✅", Verdict.FAILED: "❌", Verdict.INCOMPLETE: "❓"}
@@ -72,6 +72,7 @@ class _Page:
             self._findings(in_view),
             *(f"**{escape(s.title)}**\n\n{self._section(s)}" for s in accounts if s.in_view),
             self._table(),
+            "<br>".join(prose(shorten(line, 600)) for line in assurance.brief(self.report)),
             *(f"> {prose(shorten(note, 600))}" for note in self.report.notes),
             _fold(plural(len(others), "more finding" if in_view else "finding"), self._findings(others)),
             *(_fold(s.title, self._section(s)) for s in accounts if not s.in_view),

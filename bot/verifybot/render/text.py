@@ -10,7 +10,7 @@ from typing import TextIO
 from verifybot.model.findings import Finding
 from verifybot.model.report import GateResult, Report, Status, Verdict
 from verifybot.model.text import duration, last_lines, printable, shorten
-from verifybot.render import sections, words
+from verifybot.render import assurance, sections, words
 
 BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "31", "32", "33", "35"
 _VERDICT_COLOURS = {Verdict.PASSED: GREEN, Verdict.FAILED: RED, Verdict.INCOMPLETE: MAGENTA}
@@ -47,6 +47,7 @@ def render(report: Report) -> str:
         [
             out.paint(words.headline(report), BOLD, _VERDICT_COLOURS[report.verdict]),
             out.paint(out.wrap(words.scope(report), 0), DIM),
+            *(out.paint(out.wrap(line, 0), DIM) for line in assurance.brief(report)),
         ],
         list(_table(report.gates, out)),
         *_findings(words.decisive(report.gates), _MOST_DECISIVE, _MOST_DETAILS, out),

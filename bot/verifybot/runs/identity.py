@@ -45,7 +45,7 @@ class Binder:
         key = digest(
             __version__,
             content.rest,
-            repr((check.command, check.cwd, check.measures, check.timeout, reports)),
+            repr((check.command, check.cwd, check.measures, check.timeout, check.claims, reports)),
             self._policy,
             f"{tree.commit} {change.base}" if _READS_HISTORY.search(scripts) else "",
             f"{home.root if home else ''} {executor.isolated}",

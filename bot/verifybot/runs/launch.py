@@ -19,6 +19,7 @@ from verifybot.model.paths import is_generated
 from verifybot.model.plan import Check
 from verifybot.model.text import some
 from verifybot.runs import summary
+from verifybot.runs.claims import Claims, namespaces
 from verifybot.runs.host import Progress
 from verifybot.runs.instrument import Instruments, instrument
 from verifybot.runs.run import names_report
@@ -36,6 +37,7 @@ class Launcher:
     def __init__(self, sites: Sites, planned: Sequence[Check]) -> None:
         self._sites, self._host, self._planned = sites, sites.host, planned
         self._slots = threading.Semaphore(_AT_ONCE)
+        self._claims = Claims(self._host.store, self._host.cancel)
         self._report_locks: dict[tuple[str, str], threading.Lock] = {}
         self._numbers = itertools.count(1)
         self._litter: Litter | None = None
@@ -55,6 +57,7 @@ class Launcher:
         command = replace(command, env={**command.env, **asked.variables(str(site.scratch / out))})
         patterns = sorted({*reports, *added.own_reports})
         with ExitStack() as held:
+            held.enter_context(self._claims.hold(check))
             for pattern in patterns:  # two commands that write one report must not overlap
                 held.enter_context(self._report_locks.setdefault((tree.commit, pattern), threading.Lock()))
             held.enter_context(self._slots)
@@ -107,7 +110,7 @@ class Launcher:
         ]
         imports = [*(str(site.root / root) for root in roots), *command.prepend.get("PYTHONPATH", ())]
         prepend = {**command.prepend, "PYTHONPATH": imports} if imports else command.prepend
-        return replace(command, env={**command.env, **added.env}, prepend=prepend), added
+        return replace(command, env={**command.env, **added.env, **namespaces(check)}, prepend=prepend), added
 
     def _expect_litter(self, site: Site, behind: Resolution) -> set[str]:
         """Returns the names of what the command's tools are known to leave."""

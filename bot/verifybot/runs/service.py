@@ -41,7 +41,7 @@ class Runs:
         for earlier in self._plan.checks if role == "head" else ():
             if earlier.name in check.after and earlier.gate in (check.gate, "test"):
                 self.run(earlier)
-        asked = (check.command, check.cwd, check.measures, tree.commit, role == "rerun")
+        asked = (check.command, check.cwd, check.measures, check.claims, tree.commit, role == "rerun")
         captured, key = self._obtained.get(asked, lambda: self._obtain(check, tree, role))
         return _run(check, tree, role, captured, key)
 
@@ -85,7 +85,15 @@ class Runs:
             )
 
         binding = None if role == "rerun" else self._bind(check, tree)
-        return (self.ledger.obtain(binding, execute, waiting), binding.key) if binding else (execute(), "")
+        if binding is None:
+            return execute(), ""
+        return self.ledger.obtain(binding, execute, waiting, anew=self._is_awaited(check)), binding.key
+
+    def _is_awaited(self, check: Check) -> bool:
+        """Whether a later check must really run. This one may build for it, so it must really run too."""
+        later = (other for other in self._plan.checks_for(check.gate) if check.name in other.after)
+        builders = (other for other in later if other.configured or check.name in other.needs)
+        return any(self.stored(other) is None or self._is_awaited(other) for other in builders)
 
 
 def _run(check: Check, tree: Tree, role: str, captured: Captured, key: str) -> Run:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 
 from verifybot.gates.context import Context
+from verifybot.gates.policy.declarations import declaration_changes, edited_declarations
 from verifybot.gates.policy.rule_changes import lines_added_to, rule_changes
 from verifybot.model.errors import ConfigError
 from verifybot.model.findings import Finding, Severity, unverified
 from verifybot.policy.config.schema import CONFIG_PATHS, Config
+from verifybot.policy.declared.files import may_declare
 from verifybot.policy.rules import config_file, parse
 
 _CI_FILES = re.compile(
@@ -26,6 +28,11 @@ def edits_to_judges(context: Context) -> list[Finding]:
             findings += _invalid(edited, error)
     for path, line, what, decisive in rule_changes(context, own_config):
         findings.append(_edit(context, path, line, what, decisive))
+    for path in edited_declarations(context):
+        try:
+            findings += [_edit(context, *change) for change in declaration_changes(context, path)]
+        except ConfigError as error:
+            findings += _invalid(path, error)
     said = {finding.path for finding in findings}
     if edited and edited not in said:
         findings.append(_edit(context, edited, None, "edits verifybot's config", decisive=False))
@@ -58,7 +65,7 @@ def _edit(context: Context, path: str, line: int | None, what: str, decisive: bo
         fix = f"Undo that edit. If it is meant, a maintainer accepts it with {request.accept_hint}."
         return unverified("policy/rules-changed", f"The change {what}.", fix, path=path, line=line)
     fix = "Review the edit before you merge."
-    if path in CONFIG_PATHS:
+    if path in CONFIG_PATHS or may_declare(path):
         fix += f" It takes effect once it is merged; {request.accept_hint} verifies with it now."
     key = f"{what}\0{context.head.entries[path].blob if path in context.head else ''}"
     return Finding("policy/judge-edited", Severity.IMPORTANT, f"The change {what}.", fix, path, line, key)

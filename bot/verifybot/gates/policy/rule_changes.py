@@ -15,6 +15,7 @@ from verifybot.model.paths import is_below
 from verifybot.model.plan import Check
 from verifybot.model.text import shorten, some
 from verifybot.policy.config.schema import CONFIG_PATHS, Config
+from verifybot.policy.declared.checks import required_checks
 from verifybot.policy.planner import declared_checks
 from verifybot.policy.rules import Rules, config_file, parse
 from verifybot.toolchains.folder import Folder
@@ -35,13 +36,14 @@ class RuleChange(NamedTuple):
 def rule_changes(context: Context, own_config: Config | None) -> list[RuleChange]:
     """`own_config` is the head's config, if the change edits it."""
     config = context.config if own_config is None else _config_before(context)
-    before = Rules(config, context.rules.file, context.merge_base)
+    before = Rules(config, context.rules.file, context.merge_base, context.rules.declarations)
     checks = declared_checks(before, _blocking(config))
-    found = [*_scripts(context, checks), *_settings(context, checks)]
+    guarded = [*checks, *required_checks(before.declarations if "test" in _blocking(config) else ())]
+    found = [*_scripts(context, guarded), *_settings(context, guarded)]
     said = {change.path for change in found if change.decisive}
     if own_config is not None:
         found += _weakened(config, own_config)
-    after = Rules(own_config or config, before.file, context.head)
+    after = Rules(own_config or config, before.file, context.head, before.declarations)
     found += (
         change for change in _commands(checks, after, own_config is not None) if change.path not in said
     )

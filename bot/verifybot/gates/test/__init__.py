@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from verifybot.gates.commands import Judged, run_checks
+from verifybot.gates.commands import Judged
 from verifybot.gates.context import Context
+from verifybot.gates.test.capabilities import Capabilities
 from verifybot.gates.test.exits import judge_exit
 from verifybot.gates.test.failures import judge_failures
 from verifybot.gates.test.suites import suite_of
@@ -21,9 +22,7 @@ class Tested(Judged):
 
 
 def run(context: Context) -> Outcome:
-    return run_checks(
-        context, "test", lambda check: _judge(context, check), _summarise, none="The repository has no tests"
-    )
+    return Capabilities(context, _judge, Tested).run(_summarise, none="The repository has no tests")
 
 
 def _judge(context: Context, check: Check) -> Tested:

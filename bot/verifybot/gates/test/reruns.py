@@ -28,7 +28,7 @@ def pass_when_rerun(context: Context, run: Run, failed: Sequence[Case], judged: 
     """The ids of those that pass a second time. A file that does not load is not tried again."""
     cases = [case for case in failed if not case.load_error]
     only = only_these(run, cases)
-    if only is None:
+    if only is None or run.check.once:
         return set()
     again = _results(judged.note(context.runs.run(only, role="rerun")))
     if {id for id, case in again.items() if case.status is CaseStatus.FAILED} - {case.id for case in cases}:
@@ -41,7 +41,7 @@ def fail_on_base(context: Context, run: Run, failed: Sequence[Case], judged: Jud
     base = context.merge_base
     # A runner may refuse the whole call over one test that it cannot find.
     old = [case for case in failed if case.path is None or _may_exist(case, base)]
-    if not old:
+    if not old or run.check.once:
         return set()
     general = [
         replace(case, selector=(case.selector[0].partition("[")[0],))

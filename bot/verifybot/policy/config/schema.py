@@ -11,6 +11,7 @@ from verifybot.policy.config.ownership import PolicySection
 from verifybot.policy.config.review import ReviewSection
 from verifybot.policy.config.section import Checked, GateSection, Section, Text
 from verifybot.policy.config.security import SecuritySection
+from verifybot.policy.config.verification import VerificationSection
 
 CONFIG_PATHS = (".github/verifybot.yml", ".github/verifybot.yaml")
 
@@ -48,6 +49,7 @@ class Config(AppKeys):
     """Commands that prepare a fresh checkout, in place of what is detected. `[]` runs none."""
     gates: Gates = field(default_factory=Gates)
     evidence: EvidenceSection = field(default_factory=EvidenceSection)
+    verification: VerificationSection = field(default_factory=VerificationSection)
     waivers: tuple[WaiverEntry, ...] = ()
     """Findings that are accepted. They stay visible, and do not count."""
     obey_new_markers: bool = False
