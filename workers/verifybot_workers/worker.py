@@ -73,7 +73,9 @@ def run_worker(settings: Settings, lane: Lane, *, keeps_house: bool = False) -> 
     recorder = Recorder(connect(settings.redis_url), lane)
     app = GitHubApp(settings.app_id, settings.private_key, settings.api_url, timeout=settings.github_timeout)
     app.on_response = lambda installation, response: recorder.rate_limit(installation, response.headers)
-    services = Services(settings, redis, TaskQueue(redis), app)
+    services = Services(
+        settings, redis, TaskQueue(redis), app, on_result=lambda job, result: recorder.verdict(result.verdict)
+    )
     Worker.current = Worker(services, lane, recorder)
     with ExitStack() as stack:
         stack.callback(app.close)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from concurrent.futures import ThreadPoolExecutor
 
 from redis import RedisError
 from starlette.requests import ClientDisconnect, Request
@@ -32,9 +31,7 @@ class Intake:
     def __init__(self, settings: Settings, queue: TaskQueue) -> None:
         self._secret = settings.webhook_secret.encode()
         self._app_id = settings.app_id
-        self._queue = queue
-        # Waiting for Redis in threads keeps /healthz answering, and lets Redis sync several writes at once.
-        self._threads = ThreadPoolExecutor(4)
+        self._writer = _Writer(queue)
         self.counts = dict.fromkeys(_ANSWERS, 0)
 
     async def webhook(self, request: Request) -> Response:
@@ -62,12 +59,35 @@ class Intake:
         with about(task):
             try:
                 async with asyncio.timeout(_QUEUE_SECONDS):
-                    await asyncio.get_running_loop().run_in_executor(self._threads, self._queue.submit, task)
+                    await self._writer.submit(task)
             except (RedisError, TimeoutError) as error:
                 log.error("%s was not queued: %s", event, str(error) or "Redis did not answer")
                 return "not_queued"
             log.info("queued %s", event)
         return "queued"
+
+
+class _Writer:
+    """Tasks that arrive during one write to Redis go together in the next, and share its wait for the disk."""
+
+    def __init__(self, queue: TaskQueue) -> None:
+        self._queue = queue
+        self._turn = asyncio.Lock()
+        self._next: tuple[list[Task], asyncio.Task[None]] | None = None
+
+    async def submit(self, task: Task) -> None:
+        """Returns once Redis has the task."""
+        if self._next is None:
+            tasks: list[Task] = []
+            self._next = tasks, asyncio.create_task(self._write(tasks))
+        tasks, written = self._next
+        tasks.append(task)
+        await asyncio.shield(written)
+
+    async def _write(self, tasks: list[Task]) -> None:
+        async with self._turn:
+            self._next = None
+            await asyncio.to_thread(self._queue.submit, *tasks)  # /healthz must answer while Redis hangs
 
 
 async def read_body(request: Request, limit: int) -> bytes | None:
