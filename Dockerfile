@@ -2,9 +2,10 @@ FROM node:22-bookworm-slim AS node
 
 FROM python:3.12-slim-bookworm AS build
 WORKDIR /src
-COPY requirements.lock ./
+# requirements.lock, and the clients for the optional model review.
+COPY requirements-models.lock ./
 RUN python -m venv /opt/verifybot \
-    && /opt/verifybot/bin/pip install --no-cache-dir --no-deps -r requirements.lock
+    && /opt/verifybot/bin/pip install --no-cache-dir --no-deps -r requirements-models.lock
 COPY pyproject.toml README.md LICENSE app.yml ./
 COPY bot bot
 COPY workers workers

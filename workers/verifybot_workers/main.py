@@ -10,6 +10,7 @@ from functools import partial
 
 from verifybot import sandbox
 from verifybot.model.errors import UsageError, VerifybotError
+from verifybot.reviewer.backends import reviewer_from
 from verifybot.service.connection import require_redis
 from verifybot.service.credentials import FILE
 from verifybot.service.logs import set_up_logs
@@ -49,7 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def prepare_host(settings: Settings, *, runs_code: bool) -> None:
-    set_up_logs(settings)
+    """May be called again, once the settings hold more secrets to keep out of the log."""
+    reviewer = reviewer_from(os.environ, data_dir=settings.data_dir) if runs_code else None
+    set_up_logs(settings, reviewer.secrets if reviewer else ())
+    if reviewer:
+        log.info("semantic review uses %s", reviewer.name)
     os.umask(0o022)  # the sandbox's user reads the mirrors' objects
     try:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

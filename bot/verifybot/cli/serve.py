@@ -31,7 +31,6 @@ def run(args: argparse.Namespace) -> int:
     from dataclasses import replace
 
     from verifybot.service.connection import require_redis
-    from verifybot.service.logs import set_up_logs
     from verifybot.service.private_redis import start_private_redis
     from verifybot.service.settings import Settings
     from verifybot.service.supervisor import Child, Supervisor
@@ -50,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
                 settings, listener, lambda link: print(f"{_INVITATION}{address}{link}\n", file=sys.stderr)
             )
             settings = Settings.load(os.environ)
-            set_up_logs(settings)  # there are secrets to mask now
+            prepare_host(settings, runs_code=args.workers > 0)
         if not settings.webhook_secret:
             raise UsageError("Set VERIFYBOT_WEBHOOK_SECRET to the secret on the App's settings page.")
         settings = replace(settings, redis_url=redis_url)

@@ -147,7 +147,7 @@ _INHERITED = (
 
 
 class NoSandbox(Executor):
-    """Commands run as the worker's user. Only its variables are kept from them, and only from a glance."""
+    """Commands run as the worker's user. They inherit none of its secrets, but can go and read them."""
 
     def __init__(self, environ: Mapping[str, str], settings: Settings, grants: Grants) -> None:
         env = {name: environ[name] for name in _INHERITED if name in environ}

@@ -31,14 +31,8 @@ nice {" ".join(_COPY)} files unfinished && mv -T unfinished spare
 _DOWNLOADS = (
     *(".cache/pip/http*", ".cache/uv/wheels-v*", ".cache/uv/archive-v*", ".cache/uv/simple-v*"),
     *(".cache/pypoetry/cache", ".npm/_cacache", ".local/share/pnpm/store", ".yarn/berry/cache"),
-    *(
-        ".bun/install/cache",
-        ".cache/yarn",
-        ".cache/node/corepack",
-        "go/pkg/mod",
-        ".cargo/registry",
-        ".gradle/caches/modules-2",
-    ),
+    *(".bun/install/cache", ".cache/yarn", ".cache/node/corepack"),
+    *("go/pkg/mod", ".cargo/registry", ".gradle/caches/modules-2"),
 )
 """The folders in HOME where tools keep what they download, and nothing that the project's own build uses."""
 

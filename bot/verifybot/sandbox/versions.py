@@ -1,5 +1,6 @@
 """Picks the Python and Node that a repository's version files ask for, among those that the worker has."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -93,9 +94,14 @@ def _fits(word: str, version: Version) -> bool:
     return word in _ANY
 
 
-@cache
 def _version(program: Path) -> Version:
-    """Empty if there is no such program. It is the operator's, so it may run outside the sandbox."""
+    """Empty if there is no such program."""
+    return _ask(program, program.stat().st_ctime_ns) if os.path.exists(program) else ()
+
+
+@cache
+def _ask(program: Path, installed_at: int) -> Version:
+    """The program is the operator's, so it may run outside the sandbox."""
     done = run_process([str(program), "--version"], cwd=Path("/"), env={}, timeout=30)
     match = re.search(r"(\d+)\.(\d+)\.(\d+)", done.output) if done.exit_code == 0 else None
     return tuple(map(int, match.groups())) if match else ()

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -15,9 +15,9 @@ from verifybot.service.settings import Settings
 _task: ContextVar[Task | None] = ContextVar("task", default=None)
 
 
-def set_up_logs(settings: Settings) -> None:
+def set_up_logs(settings: Settings, more_secrets: Iterable[str] = ()) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(settings))
+    handler.setFormatter(_Formatter(settings.log_format, Redactor([*settings.secrets, *more_secrets])))
     logging.basicConfig(handlers=[handler], force=True)
     logging.captureWarnings(True)
     for name in ("verifybot", "verifybot_workers"):
@@ -46,10 +46,10 @@ def _ids(task: Task) -> Mapping[str, object]:
 
 
 class _Formatter(logging.Formatter):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, form: str, redactor: Redactor) -> None:
         super().__init__()
-        self._as_json = settings.log_format == "json"
-        self._redactor = Redactor(settings.secrets)
+        self._as_json = form == "json"
+        self._redactor = redactor
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")

@@ -68,7 +68,7 @@ class Intake:
 
 
 class _Writer:
-    """Tasks that arrive during one write to Redis go together in the next, and share its wait for the disk."""
+    """Tasks that arrive during one write to Redis go together in the next, and share its disk sync."""
 
     def __init__(self, queue: TaskQueue) -> None:
         self._queue = queue
