@@ -4,11 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from verifybot.engine import prepare
+from verifybot.evidence.history import recent
+from verifybot.evidence.suggestions import Suggestion, suggest
 from verifybot.gates import GATES
 from verifybot.gates.context import Context
 from verifybot.gates.notes import notes_on
+from verifybot.gates.policy.declarations import declaration_changes, edited_declarations
 from verifybot.git.repo import Repo
-from verifybot.model.plan import Check, Omitted
+from verifybot.model.capabilities import State
+from verifybot.model.errors import ConfigError
+from verifybot.model.plan import Check, Plan
 from verifybot.model.report import map_strings
 from verifybot.policy.planner import declared_checks
 from verifybot.policy.request import Request
@@ -41,10 +46,13 @@ class Diagnosis:
     projects: tuple[tuple[str, str], ...]
     """Each project's folder and kind."""
     checks: tuple[Planned, ...]
-    blocked: tuple[Omitted, ...]
+    plan: Plan
     setup: tuple[str, ...]
     """What a fresh checkout gets first."""
     notes: tuple[str, ...]
+    faults: tuple[str, ...]
+    """What is wrong with the declarations that the change edits."""
+    suggestions: tuple[Suggestion, ...]
 
 
 def diagnose(repo: Repo, request: Request, host: Host) -> Diagnosis:
@@ -52,6 +60,7 @@ def diagnose(repo: Repo, request: Request, host: Host) -> Diagnosis:
         modes = {gate.name: gate.mode(context.config) for gate in GATES.values()}
         reasons = {(each.gate, each.name): each.reason for each in context.plan.skipped}
         checks = declared_checks(context.rules, context.gates)
+        checks += [check for check in context.plan.checks if check not in checks]
         installs = context.runs.sites.installs(context.head)
         diagnosis = Diagnosis(
             context.change.base_name,
@@ -59,12 +68,29 @@ def diagnose(repo: Repo, request: Request, host: Host) -> Diagnosis:
             dict(modes),
             tuple((p.path, p.ecosystem.name) for p in find_projects(context.rules.detect_from)),
             tuple(_planned(context, check, reasons.get((check.gate, check.name), "")) for check in checks),
-            context.plan.blocked,
+            context.plan,
             tuple(command for install in installs for command in install.commands),
             tuple(notes_on(context)),
+            tuple(_faults(context)),
+            tuple(_suggestions(context)),
         )
     redacted: Diagnosis = map_strings(diagnosis, context.redactor.redact)
     return redacted
+
+
+def _faults(context: Context) -> Iterator[str]:
+    for path in edited_declarations(context):
+        try:
+            declaration_changes(context, path)
+        except ConfigError as error:
+            yield from str(error).splitlines()
+
+
+def _suggestions(context: Context) -> Iterator[Suggestion]:
+    for choice in context.plan.capabilities:
+        # The check of one that is superseded is another's, and so is that check's history.
+        name = choice.check if choice.state is State.SELECTED else choice.capability.id
+        yield from suggest(choice.capability, recent(context.host.store, name))
 
 
 def _planned(context: Context, check: Check, skipped: str) -> Planned:

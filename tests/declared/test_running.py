@@ -196,6 +196,12 @@ def test_a_linter_does_not_stand_in_for_tests_that_nothing_runs(project):
     assert "No test command was found for thing_spec.rb" in report["blocked"][0]["reason"]
 
 
+def test_a_capability_for_other_paths_does_not_stand_in_for_them_either(project):
+    project.start({FILE: v1(capability("docs", paths=["docs"])), "thing_spec.rb": "x"})
+    assert project.plan()["blocked"] == []
+    assert "thing_spec.rb" in project.write({"thing.rb": "x"}).plan()["blocked"][0]["reason"]
+
+
 def test_a_configured_command_stays_and_keeps_its_name(project):
     files = {FILE: v1(capability("test"), mode="authoritative"), CONFIG: "gates: {test: {run: 'true'}}"}
     report = project.start(files).check().report

@@ -2,7 +2,11 @@
 
 import argparse
 import os
+import shlex
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from verifybot.cli.arguments import add_directory
@@ -10,28 +14,100 @@ from verifybot.git.repo import Repo
 from verifybot.git.snapshot import snapshot_tree, with_scratch_objects
 from verifybot.git.tree import Tree
 from verifybot.model.errors import UsageError
+from verifybot.model.paths import inside
+from verifybot.model.text import plural, printable
 from verifybot.policy.config.schema import CONFIG_PATHS
+from verifybot.policy.declared.files import NAMES, may_declare
 from verifybot.policy.starter import starter_config
+from verifybot.toolchains.folder import Folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_directory(parser)
+    parser.add_argument(
+        "--verification",
+        metavar="FOLDER",
+        nargs="?",
+        const=".",
+        help="write or extend verification.yml instead, at the root or in a project's folder",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     repo = Repo.discover(args.folder)
     if repo.work_tree is None:
         raise UsageError(f"{repo.git_dir} has no working tree to write a config to.")
-    for name in CONFIG_PATHS:
-        if os.path.lexists(repo.work_tree / name):
-            raise UsageError(f"{name} exists already, and was left as it is. Edit it, or delete it first.")
+    if args.verification is None:
+        _write_config(repo, repo.work_tree)
+    else:
+        _write_declaration(repo, repo.work_tree, args.verification)
+    return 0
+
+
+@contextmanager
+def _working_tree(repo: Repo) -> Iterator[Tree]:
     with tempfile.TemporaryDirectory(prefix="verifybot-") as scratch:
         private = with_scratch_objects(repo, Path(scratch))
-        text = starter_config(Tree(private, snapshot_tree(private, Path(scratch, "index"))))
-    path = repo.work_tree / CONFIG_PATHS[0]
+        yield Tree(private, snapshot_tree(private, Path(scratch, "index")))
+
+
+def _write_config(repo: Repo, root: Path) -> None:
+    for name in CONFIG_PATHS:
+        if os.path.lexists(root / name):
+            raise UsageError(f"{name} exists already, and was left as it is. Edit it, or delete it first.")
+    with _working_tree(repo) as tree:
+        text = starter_config(tree)
+    path = root / CONFIG_PATHS[0]
     path.parent.mkdir(exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(text)
     print(f"Wrote {CONFIG_PATHS[0]}. It applies once it is on the base branch.")
     print("To try it before that: verifybot check --accept-rules")
-    return 0
+
+
+def _write_declaration(repo: Repo, root: Path, place: str) -> None:
+    from verifybot.policy.declared.growing import grow
+
+    with _working_tree(repo) as tree:
+        name = _declaration_in(tree, root, place)
+        old = (root / name).read_bytes() if (root / name).exists() else None
+        data, entries = grow(tree, name, old)
+    if data == old:
+        print(f"Found nothing that {printable(name)} lacks.")
+        return
+    _replace(root / name, data)
+    count = plural(len(entries), "discovered capability", "discovered capabilities")
+    print(printable(f"Wrote {name}, with {count}." if old is None else f"Added {count} to {name}."))
+    for entry in entries:
+        command, sources = shlex.join(entry["command"]["argv"]), ", ".join(entry["sources"])
+        print(printable(f"  {entry['id']}: {command} (from {sources})"))
+    if entries:
+        first = next((entry for entry in entries if entry["coverage"]["kind"] == "static"), entries[0])
+        print("Nothing was run, so what each one covers and touches is unknown. None runs unasked.")
+        print(f"To try one: verifybot check --accept-rules --authorize {first['id']}")
+
+
+def _declaration_in(tree: Tree, root: Path, place: str) -> str:
+    folder = Folder(tree, inside(".", place) or "..")
+    if folder.path != "." and (folder.path in tree or not folder.files):
+        raise UsageError(f"{place} is no folder of the repository. Give its path from the root.")
+    names = [folder.join(name) for name in NAMES]
+    name = next((name for name in names if os.path.lexists(root / name)), names[0])
+    if not may_declare(name):
+        raise UsageError(f"{name} would not be read: its folder is one for samples or for vendored code.")
+    if (root / name).is_symlink():
+        raise UsageError(f"{name} is a link, and was left as it is. Make it a file first.")
+    return name
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """In one step, so that a full disk cannot cost the entries that people confirmed."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from verifybot.model.change import Change
 from verifybot.model.errors import UsageError
 from verifybot.model.plan import Check, Level, Omitted, Plan
 from verifybot.policy.commands import declared_checks as declared_checks
+from verifybot.policy.declared.files import unapplied_edits
 from verifybot.policy.levels import needs_candidate
 from verifybot.policy.request import Request
 from verifybot.policy.rules import Rules
@@ -39,6 +40,10 @@ def make_plan(
         required=Level.CANDIDATE if because or level is Level.CANDIDATE else Level.AFFECTED,
         required_because=because,
         mode=_mode(rules),
+        notes=tuple(
+            f"This branch's {path} does not judge it. {request.accept_hint} applies that."
+            for path in unapplied_edits(change.paths(), head, request)
+        ),
     )
     tests = [check for check in declared if check.gate == "test"]
     if rules.declarations:

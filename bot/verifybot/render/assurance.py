@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from verifybot.model.capabilities import Choice, PolicyMode, State
+from verifybot.model.capabilities import Choice, State
 from verifybot.model.plan import Level, Plan
 from verifybot.model.report import Report, Status
 from verifybot.model.text import some
@@ -88,8 +88,7 @@ def level_and_policy(plan: Plan) -> str:
         level += f", since {plan.required_because}"
     elif plan.required_because:
         level += f"; the candidate level is required, since {plan.required_because}, and has not run"
-    policy = "no declaration (legacy)" if plan.mode is PolicyMode.LEGACY else plan.mode
-    return f"Level: {level}. Policy: {policy}."
+    return f"Level: {level}. Policy: {plan.mode}."
 
 
 def completeness(report: Report) -> str:

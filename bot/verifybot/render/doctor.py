@@ -3,10 +3,13 @@
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from verifybot.doctor import Diagnosis, Planned
 from verifybot.gates import GATES
+from verifybot.model.capabilities import Choice, State
 from verifybot.model.text import printable
+from verifybot.render import assurance
 from verifybot.render.escape import fence
 from verifybot.render.text import BOLD, DIM, RED, Terminal
 
@@ -40,22 +43,27 @@ def as_json(diagnosis: Diagnosis) -> str:
             for each in diagnosis.checks
         ],
         "blocked": [
-            {"gate": each.gate, "reason": each.reason, "fix": each.fix} for each in diagnosis.blocked
+            {"gate": each.gate, "reason": each.reason, "fix": each.fix} for each in diagnosis.plan.blocked
         ],
         "setup": diagnosis.setup,
         "notes": diagnosis.notes,
+        **assurance.plan_fields(diagnosis.plan),
+        "faults": diagnosis.faults,
+        "suggestions": [asdict(suggestion) for suggestion in diagnosis.suggestions],
     }
     return json.dumps(data, indent=2) + "\n"
 
 
 def _lines(diagnosis: Diagnosis, out: Terminal) -> Iterator[str]:
-    config = diagnosis.config or f"none on {diagnosis.base_name}, so the commands are detected"
+    config = diagnosis.config or f"none on {diagnosis.base_name}"
+    config += "" if diagnosis.config or diagnosis.plan.capabilities else ", so the commands are detected"
     projects = ", ".join(f"{path} ({kind})" for path, kind in diagnosis.projects) or "none"
     yield f"Config:   {out.wrap(config, 10)}"
     yield f"Projects: {out.wrap(projects, 10)}"
+    yield out.wrap(assurance.level_and_policy(diagnosis.plan), 0)
     for gate, mode in diagnosis.modes.items():
         checks = [each for each in diagnosis.checks if each.check.gate == gate]
-        blocked = [each for each in diagnosis.blocked if each.gate == gate]
+        blocked = [each for each in diagnosis.plan.blocked if each.gate == gate]
         idle = (
             ": no command" if mode != "off" and GATES[gate].runs_code and not checks and not blocked else ""
         )
@@ -64,16 +72,50 @@ def _lines(diagnosis: Diagnosis, out: Terminal) -> Iterator[str]:
             yield from _check(each, out)
         for omitted in blocked:
             yield out.paint(f"  {out.wrap(f'{omitted.reason} {omitted.fix}', 2)}", RED)
+    yield from _declared(diagnosis, out)
     if diagnosis.setup:
         yield f"\n{out.paint('Set-up', BOLD)} (only on a fresh checkout)"
         yield from (f"  {printable(command)}" for command in diagnosis.setup)
     yield from (f"\nNote: {out.wrap(note, 6)}" for note in diagnosis.notes)
-    missing = dict.fromkeys(name for each in diagnosis.checks if not each.skipped for name in each.missing)
-    if missing or diagnosis.blocked:
+    needed = [each for each in diagnosis.checks if not each.skipped and not each.check.advisory]
+    missing = dict.fromkeys(name for each in needed for name in each.missing)
+    if missing or diagnosis.plan.blocked:
         lacks = f"Missing: {printable(', '.join(missing))}. " if missing else ""
         yield "\n" + out.paint(f"{lacks}A verification would be incomplete.", BOLD, RED)
+    elif any(choice.state is State.BLOCKED for choice in diagnosis.plan.capabilities) or any(
+        each.missing for each in diagnosis.checks if not each.skipped
+    ):
+        yield "\n" + out.paint("Nothing that is required is missing.", BOLD)
     else:
         yield "\n" + out.paint("Nothing is missing.", BOLD)
+
+
+def _declared(diagnosis: Diagnosis, out: Terminal) -> Iterator[str]:
+    choices = diagnosis.plan.capabilities
+    for file in dict.fromkeys(choice.capability.file for choice in choices):
+        yield f"\n{out.paint('Capabilities', BOLD)} in {out.wrap(file, 16)}"
+        for choice in choices:
+            yield from _choice(choice, out) if choice.capability.file == file else ()
+    if diagnosis.faults:
+        yield f"\n{out.paint('Invalid on this branch', BOLD, RED)}"
+        yield from (f"  {out.wrap(fault, 4)}" for fault in diagnosis.faults)
+    if diagnosis.suggestions:
+        yield f"\n{out.paint('Suggestions', BOLD)} (from recorded runs; nothing was changed)"
+        for each in diagnosis.suggestions:
+            yield f"  {out.wrap(f'{each.action} {each.capability}: {each.because} {each.change}', 4)}"
+
+
+def _choice(choice: Choice, out: Terminal) -> Iterator[str]:
+    capability = choice.capability
+    counts = "" if choice.state is State.SKIPPED else "required" if choice.required else "advisory"
+    facts = ", ".join(filter(None, [capability.maturity, counts]))
+    state = out.paint(f"{choice.state:<8}", RED if choice.holds_up else BOLD if counts else DIM)
+    name = f"{capability.id} ({facts})" if facts else capability.id
+    yield f"  {state}  {out.wrap(f'{name}: {choice.reason}', 12)}"
+    if choice.fix:
+        yield out.paint(f"{'':12}{out.wrap(choice.fix, 12)}", DIM)
+    elif choice.environment and choice.environment.word == "unknown":
+        yield out.paint(f"{'':12}{out.wrap(choice.environment.basis, 12)}", DIM)
 
 
 def _check(each: Planned, out: Terminal) -> Iterator[str]:
@@ -81,6 +123,8 @@ def _check(each: Planned, out: Terminal) -> Iterator[str]:
     facts = [f"from {check.source}", *([f"in {check.cwd}"] if check.cwd != "." else [])]
     if hidden := [tool for tool in each.tools if tool not in check.command]:
         facts.append(f"runs {', '.join(hidden)}")
+    if check.advisory:
+        facts.append("advisory")
     if each.skipped:
         facts.append(f"not run: {each.skipped}")
     yield f"  {out.wrap(check.command, 2)}"

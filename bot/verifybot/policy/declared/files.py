@@ -10,6 +10,7 @@ from verifybot.model.errors import ConfigError
 from verifybot.model.paths import is_below, is_vendored
 from verifybot.policy.request import Request
 
+SCHEMA = "buildr.project-verification/"
 NAMES = ("verification.yml", "verification.yaml")
 
 _DATA = r"(?:^|/)_*(?:fixture|example|sample|template|testdata)s?_*/"
@@ -50,6 +51,12 @@ def applied_declarations(
     except ConfigError as error:
         fix = f"Nothing was run. Correct the file on a branch, and verify that with {request.accept_hint}."
         raise ConfigError(f"{error}\n{'Nothing was run.' if request.accepted_by else fix}") from None
+
+
+def unapplied_edits(paths: Iterable[str], head: Tree, request: Request) -> list[str]:
+    """Those of the changed `paths` that declare a policy which does not judge this change."""
+    edited = () if request.accepted_by else filter(may_declare, paths)
+    return [path for path in edited if SCHEMA in head.text(path)]
 
 
 def authority_over(path: str, declarations: Iterable[Declaration]) -> Declaration | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from verifybot.git.tree import Tree
 from verifybot.model.capabilities import Choice, State
 from verifybot.model.change import Change
+from verifybot.model.paths import is_source
 from verifybot.model.plan import Check, Omitted, Plan
 from verifybot.policy.declared.checks import check_of, join_checks
 from verifybot.policy.declared.environment import Machine, Which
@@ -19,7 +20,7 @@ def add_capabilities(
     """`which` is None if the test gate, under which capabilities report, runs no command."""
     declarations = rules.declarations
     refuse_unknown(request, declarations)
-    plan = replace(plan, notes=tuple(warning for each in declarations for warning in each.warnings))
+    plan = replace(plan, notes=(*plan.notes, *(text for each in declarations for text in each.warnings)))
     if which is None:
         idle = (
             Choice(each, State.SKIPPED, "the test gate runs no command here", each.required_at(plan.level))
@@ -42,8 +43,13 @@ def add_capabilities(
 
 
 def gating_checks(plan: Plan) -> list[Check]:
-    """Those of the capabilities that are required at the plan's level, whether or not they run."""
-    return [check_of(choice.capability, plan.level) for choice in plan.capabilities if choice.required]
+    """Those of the required capabilities. One that is not needed cannot answer for code that none is for."""
+    stray = any(map(is_source, plan.unclaimed))
+    return [
+        check_of(choice.capability, plan.level)
+        for choice in plan.capabilities
+        if choice.required and not (stray and choice.state is State.SKIPPED)
+    ]
 
 
 def _skipped(choice: Choice) -> Omitted:

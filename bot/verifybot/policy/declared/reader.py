@@ -11,11 +11,10 @@ from verifybot.model.errors import ConfigError
 from verifybot.model.text import decode
 from verifybot.model.yaml import SIZE_LIMIT, Document, load_yaml
 from verifybot.policy.declared import later, v1
-from verifybot.policy.declared.files import folder_of
+from verifybot.policy.declared.files import SCHEMA, folder_of
 from verifybot.policy.declared.places import real_folder
 from verifybot.policy.declared.shapes import Faults
 
-SCHEMA = "buildr.project-verification/"
 MOST_CAPABILITIES = 300
 
 
