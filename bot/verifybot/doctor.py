@@ -15,9 +15,10 @@ from verifybot.model.capabilities import State
 from verifybot.model.errors import ConfigError
 from verifybot.model.plan import Check, Plan
 from verifybot.model.report import map_strings
-from verifybot.policy.planner import declared_checks
+from verifybot.policy.commands import declared_checks
 from verifybot.policy.request import Request
 from verifybot.runs.host import Host
+from verifybot.toolchains.ecosystems import ECOSYSTEMS
 from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.projects import find_projects
 from verifybot.toolchains.resolve import Step, resolve
@@ -25,7 +26,6 @@ from verifybot.toolchains.resolve import Step, resolve
 _BUILT_IN = frozenset(
     {"test", "[", "[[", "for", "case", "esac", "command", "eval", "read", "trap", "wait", "shift"}
 )
-_RUNTIMES = {"python": "python3", "node": "node", "go": "go", "rust": "cargo", "jvm": "java"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,14 +104,14 @@ def _planned(context: Context, check: Check, skipped: str) -> Planned:
 def _missing(context: Context, step: Step) -> Iterator[str]:
     """A fresh checkout gets its tools from the set-up, so there only the language itself can be missing."""
     if not context.change.in_place:
-        runtime = _RUNTIMES[step.tool.ecosystem] if step.tool else None
+        runtime = ECOSYSTEMS[step.tool.ecosystem].runtime if step.tool else None
         yield from [runtime] if runtime and not context.host.executor.which(runtime) else []
         return
     words = [word for word in step.call.words if "=" not in word] or ["test"]
     absent = _absent(context, words[0], step.cwd)
     yield from absent
     if not absent and words[1:2] == ["-m"] and step.tool and step.tool.package:
-        site = context.runs.sites.get(context.head, lambda _: None)
+        site = context.runs.sites.working_tree()
         asked = f"import importlib.util as u, sys; sys.exit(not u.find_spec({step.tool.package!r}))"
         probe = replace(site.command(f'{words[0]} -c "{asked}"', step.cwd, 60), cwd=".")
         outside = replace(site.workspace, root=site.scratch)  # so that nothing of the repository is imported
@@ -120,7 +120,7 @@ def _missing(context: Context, step: Step) -> Iterator[str]:
 
 
 def _absent(context: Context, program: str, cwd: str) -> list[str]:
-    site = context.runs.sites.get(context.head, lambda _: None)
+    site = context.runs.sites.working_tree()
     if program in _BUILT_IN or any(mark in program for mark in "$`'\"="):
         return []
     if "/" in program:

@@ -37,6 +37,7 @@ SOURCES = {
         We use `mypy`. Run `make smoke`, and `pytest <file>` for one file. Never `make deploy`.
         ```console
         $ cd web && npx tsc --noEmit
+        $ go vet ./...
         ```
     """,
 }
@@ -51,7 +52,7 @@ def grow(project, *args):
 
 def test_it_declares_what_the_repository_mentions_and_runs_nothing(project):
     project.commit(SOURCES)
-    assert "Wrote verification.yml, with 5 discovered capabilities" in grow(project)
+    assert "Wrote verification.yml, with 6 discovered capabilities" in grow(project)
     written = yaml.safe_load((project.path / FILE).read_text())
     entries = written["capabilities"]
     assert [(" ".join(e["command"]["argv"]), e["command"]["cwd"], e["sources"]) for e in entries] == [
@@ -60,10 +61,11 @@ def test_it_declares_what_the_repository_mentions_and_runs_nothing(project):
         ("make smoke", ".", ["Makefile", "AGENTS.md"]),
         ("env DB=memory pytest -k not slow", ".", [".github/workflows/ci.yml"]),
         ("npx tsc --noEmit", "web", ["AGENTS.md"]),
+        ("go vet ./...", ".", ["AGENTS.md"]),
     ]
     marks = {(e["maturity"], e["authorization"], *e["enforcement"].values()) for e in entries}
     assert (written["mode"], marks) == ("augment", {("discovered", "explicit", "advisory", "advisory")})
-    assert len(ids(project.plan("--accept-rules", "--level=candidate"), "skipped")) == 5
+    assert len(ids(project.plan("--accept-rules", "--level=candidate"), "skipped")) == 6
     assert "Found nothing" in grow(project)
     assert project.ran() == []
 
@@ -135,7 +137,7 @@ def test_doctor_suggests_from_recorded_runs_and_changes_nothing(project):
         capability("steady", **trial),
         capability("broken", "false", **trial),
         capability("flaky", 'mkdir "$MARKS.once"', paths=["f0"]),
-        capability("messy", "touch left.log", paths=["m"]),
+        capability("messy", "touch left.log", paths=["m"], dependsOn=["steady"]),
     )
     project.branch({FILE: declared})
     for path in ("f0", "f0", "f1", "f2", "f3"):

@@ -60,6 +60,18 @@ def test_a_required_failure_fails_and_an_advisory_one_warns(project):
     assert (result.code, result.report["failedChecks"]) == (1, ["unit", "try"])
 
 
+def test_a_failed_set_up_is_unverified_even_if_an_advisory_check_met_it_first(project):
+    project.start({FILE: v1(capability("try", how="advisory"), capability("unit")), CONFIG: "setup: exit 1"})
+    assert (project.check("--head", "HEAD").code, project.ran()) == (3, [])
+
+
+def test_only_passes_are_reused_and_a_dependency_runs_again_for_its_dependant(project):
+    chain = capability("build"), capability("unit", "false", dependsOn=["build"])
+    project.start({FILE: v1(*chain, capability("other"), capability("try", "false", how="advisory"))})
+    for expected in (["build", "other", "try", "unit"], ["build", "try", "unit"]):
+        assert (project.run("check", "--gate=test").code, sorted(project.ran())) == (1, expected)
+
+
 def test_no_shell_syntax_is_live(project):
     words = ["a b", "$(echo x)", "; false", "*", "'"]
     show = command("sh", "-c", 'printf "<%s>" "$@"', "sh", *words)

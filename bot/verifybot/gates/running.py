@@ -6,7 +6,7 @@ from verifybot.evidence.ledger import Ledger
 from verifybot.model.findings import digest
 from verifybot.model.paths import PathScope
 from verifybot.model.plan import Check
-from verifybot.policy.planner import declared_checks
+from verifybot.policy.commands import declared_checks
 from verifybot.runs.identity import Binder
 from verifybot.runs.service import Runs
 from verifybot.runs.sites import Sites

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from verifybot.git.tree import Tree
 from verifybot.model.plan import Check
+from verifybot.policy.commands import declared_checks
 from verifybot.policy.config.schema import Config
-from verifybot.policy.planner import declared_checks
 from verifybot.policy.rules import Rules
 
 _TEMPLATE = """\

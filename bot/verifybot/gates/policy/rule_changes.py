@@ -14,9 +14,9 @@ from verifybot.model.errors import ConfigError
 from verifybot.model.paths import is_below
 from verifybot.model.plan import Check
 from verifybot.model.text import shorten, some
+from verifybot.policy.commands import declared_checks
 from verifybot.policy.config.schema import CONFIG_PATHS, Config
 from verifybot.policy.declared.checks import required_checks
-from verifybot.policy.planner import declared_checks
 from verifybot.policy.rules import Rules, config_file, parse
 from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.projects import is_sample

@@ -23,20 +23,28 @@ class Capabilities(Generic[J]):
     def run(self, summarise: Callable[[Sequence[J]], str], *, none: str) -> Outcome:
         """The gate's outcome. Its data has what became of each capability that a check answers for."""
         outcome = run_checks(
-            self._context, "test", self._enforced, lambda _: self._summary(summarise), none=none
+            self._context,
+            "test",
+            lambda check: self._result(check.name),
+            lambda _: self._summary(summarise),
+            none=none,
         )
         results = {
             choice.capability.id: self._statuses.get(choice.check, "not-run")
             for choice in self._context.plan.capabilities
             if choice.check
         }
-        return replace(outcome, data={**outcome.data, "capabilities": results}) if results else outcome
+        if not results:
+            return outcome
+        advisory = self._advisory_findings() if self._statuses else {}
+        findings = [_advice(advisory[f], f) if f in advisory else f for f in outcome.findings]
+        return replace(outcome, findings=findings, data={**outcome.data, "capabilities": results})
 
-    def _enforced(self, check: Check) -> J:
-        judged = self._result(check.name)
-        if not check.advisory:
-            return judged
-        return replace(judged, findings=[_advice(check, finding) for finding in judged.findings])
+    def _advisory_findings(self) -> dict[Finding, Check]:
+        """One that a required check has too, such as a failed set-up, is not among them."""
+        found = [(f, check) for check in self._checks.values() for f in self._result(check.name).findings]
+        binding = {finding for finding, check in found if not check.advisory}
+        return {finding: check for finding, check in found if finding not in binding}
 
     def _result(self, name: str) -> J:
         return self._judged.get(name, lambda: self._attempt(self._checks[name]))

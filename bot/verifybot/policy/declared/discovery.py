@@ -10,9 +10,6 @@ from typing import Any
 from verifybot.git.tree import Tree
 from verifybot.model import markdown
 from verifybot.model.paths import is_below
-from verifybot.policy.commands import declared_checks
-from verifybot.policy.config.schema import Config
-from verifybot.policy.rules import Rules
 from verifybot.toolchains import makefile
 from verifybot.toolchains.folder import Folder, dig, strings
 from verifybot.toolchains.projects import find_projects, is_sample
@@ -60,7 +57,7 @@ class Found:
 
 def discover(tree: Tree, below: str) -> list[Found]:
     found: dict[tuple[str, ...], Found] = {}
-    for reader in (_scripts, _targets, _detected, _workflows, _instructions):
+    for reader in (_scripts, _targets, _workflows, _instructions):
         for text, start, source in reader(tree):
             for call, folder in _calls(text, start):
                 if is_below(folder.path, below) and (kind := _kind(call, folder)):
@@ -97,11 +94,6 @@ def _targets(tree: Tree) -> Iterator[Mention]:
                     yield f"make {name}", Folder(tree, posixpath.dirname(path) or "."), path
 
 
-def _detected(tree: Tree) -> Iterator[Mention]:
-    for check in declared_checks(Rules(Config(), None, tree), ("test", "lint_type")):
-        yield check.command, Folder(tree, check.cwd), check.source
-
-
 def _workflows(tree: Tree) -> Iterator[Mention]:
     root = Folder(tree, ".")
     for path in (p for p in tree.entries if re.fullmatch(r"\.github/workflows/[^/]+\.ya?ml", p)):
@@ -132,7 +124,9 @@ def _instructions(tree: Tree) -> Iterator[Mention]:
                 spans = (span for span in markdown.code_spans(block.text) if " " in span)
                 yield from ((span, folder, path) for span in spans)
             elif block.info.lower() in _SHELLS:
-                yield re.sub(r"(?m)^\s*\$ ", "", block.text), folder, path
+                # Lines that each start with `cd x &&` are alternatives, and no script.
+                text = re.sub(r"(?m)^\s*\$ ", "", block.text)
+                yield from ((part, folder, path) for part in re.split(r"(?m)^(\s*cd [^\n]*&&[^\n]*)", text))
 
 
 def _calls(text: str, folder: Folder) -> Iterator[tuple[Call, Folder]]:
@@ -152,7 +146,7 @@ def _kind(call: Call, folder: Folder) -> str | None:
     program, behind = call.argv[0], resolve(" ".join(call.words), folder)
     names_a_task = program in (*_DEFINED_HERE, *_TASK_RUNNERS) or bool(behind.definitions) or "/" in program
     task = " ".join(word for word in call.argv if not word.startswith("-")) if names_a_task else ""
-    never_ends = any(word.startswith("--watch") for step in behind.steps for word in step.call.argv)
+    never_ends = any(word in ("--watch", "--watchAll") for step in behind.steps for word in step.call.argv)
     if behind.rewrites or never_ends or _NO_CHECK.search(task) or not behind.work:
         return None
     if behind.tools:

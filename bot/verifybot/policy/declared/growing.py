@@ -57,26 +57,21 @@ def grow(tree: Tree, file: str, data: bytes | None) -> tuple[bytes, list[Entry]]
 def _new_entries(tree: Tree, declared: Declaration, text: str) -> list[Entry]:
     folder = folder_of(declared.file)
     known = {identity(each.full.argv, each.full.cwd) for each in declared.capabilities}
+    # An entry that someone confirmed may have a new command by now.
+    titled = {(each.title, each.full.cwd) for each in declared.capabilities}
     taken = {each.id for each in declared.capabilities}
-    declined = set(re.findall(r"(?m)^\s*#[\s#{-]*id:\s*[\"']?([\w.-]+)", text))
+    commented_out = set(re.findall(r"(?m)^\s*#[\s#{-]*id:\s*[\"']?([\w.-]+)", text))
     entries = []
     for found in discover(tree, folder):
-        name = _name(found, folder)
-        # An entry that someone confirmed may have a new command by now, and one in a comment was turned down.
-        if identity(found.argv, found.cwd) in known or name in declined or _is_kept(name, declared, found):
-            continue
-        entries.append(_entry(_free(name, taken), found, folder))
-        taken.add(entries[-1]["id"])
+        if identity(found.argv, found.cwd) not in known and (_title(found), found.cwd) not in titled:
+            taken.add(name := _free(_name(found, folder), taken))
+            entries += [] if name in commented_out else [_entry(name, found, folder)]
     return entries[: MOST_CAPABILITIES - len(declared.capabilities)]
-
-
-def _is_kept(name: str, declared: Declaration, found: Found) -> bool:
-    return any(each.id == name and each.title == _title(found) for each in declared.capabilities)
 
 
 def _name(found: Found, folder: str) -> str:
     cwd, *words = identity(found.argv, found.cwd)
-    parts = [posixpath.relpath(f"/{cwd}", f"/{folder}"), *words[:3]]
+    parts = [posixpath.relpath(f"/{cwd}", f"/{folder}"), *[word for word in words if word[:1] != "-"][:3]]
     slugs = (re.sub(r"[^a-z0-9]+", "-", part.lower())[:40].strip("-") for part in parts)
     return ".".join(filter(None, slugs)) or "check"
 
@@ -112,7 +107,7 @@ def _entry(name: str, found: Found, folder: str) -> Entry:
 
 
 def _appended(text: str, entries: Sequence[Entry]) -> str:
-    root = yaml.compose(text, yaml.SafeLoader)
+    root: Any = yaml.compose(text, yaml.SafeLoader)
     key, listed = next(pair for pair in root.value if pair[0].value == "capabilities")
     start, end = listed.start_mark.index, listed.end_mark.index
     newline = "\r\n" if "\r\n" in text else "\n"

@@ -1,0 +1,30 @@
+"""Leaves out the detected and configured checks that a level and a change do not need."""
+
+from verifybot.git.tree import Tree
+from verifybot.model.change import Change
+from verifybot.model.plan import Check, Level, Omitted
+from verifybot.toolchains.folder import Folder
+from verifybot.toolchains.projects import find_projects, reached
+
+
+def narrowed(
+    declared: list[Check], level: Level, tree: Tree, change: Change, head: Tree
+) -> tuple[list[Check], list[Omitted]]:
+    checks, skipped = [], []
+    needed = None if level is Level.CANDIDATE else _reached_folders(tree, change, declared)
+    for check in declared:
+        if level is Level.MINIMAL and check.gate in ("test", "coverage"):
+            skipped.append(Omitted(check.name, check.gate, "the minimal level runs no tests"))
+        elif not Folder(head, check.cwd).files:
+            skipped.append(Omitted(check.name, check.gate, f"the change removes {check.cwd}"))
+        elif needed is not None and check.cwd not in needed:
+            skipped.append(Omitted(check.name, check.gate, f"the change does not reach {check.cwd}"))
+        else:
+            checks.append(check)
+    return checks, skipped
+
+
+def _reached_folders(tree: Tree, change: Change, checks: list[Check]) -> set[str]:
+    if all(check.cwd == "." for check in checks):
+        return {"."}
+    return {".", *(project.path for project in reached(find_projects(tree), change.paths()))}
