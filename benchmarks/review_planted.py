@@ -55,6 +55,14 @@ class Planter:
         found = list(re.finditer(pattern.replace("{own}", self.folder.name), self.texts[path], re.MULTILINE))
         return self.random.choice(found) if found else None
 
+    def own_import(self, pattern: str, path: str) -> re.Match[str] | None:
+        """Another distribution may share a Python package's name, as `poetry.core` does."""
+        found = self.pick(self.language[pattern], path)
+        if found and self.ending == "py":
+            stem = found[0].split()[1].lstrip(".").replace(".", "/")
+            return found if any(stem in other for other in self.product) else None
+        return found
+
     def insert(self, path: str, at: int, text: str) -> Edits:
         return {path: self.texts[path][:at] + text + self.texts[path][at:]}
 
@@ -77,11 +85,11 @@ class Planter:
         )
 
     def missing_module(self, path: str) -> Edits:
-        found = self.pick(self.language["own_import"], path)
+        found = self.own_import("own_import", path)
         return found and self.insert(path, found.end("module"), "_gone")
 
     def missing_name(self, path: str) -> Edits:
-        found = self.pick(self.language["own_name"], path)
+        found = self.own_import("own_name", path)
         return found and self.insert(path, found.end("name"), "Gone")
 
     def renamed_export(self, path: str) -> Edits:

@@ -1,6 +1,6 @@
 """What is broken in one file, given the rest of its tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from verifybot.syntax.index import Index
@@ -29,27 +29,41 @@ class Fault(NamedTuple):
     target: Target
 
 
-def faults(index: Index, path: str) -> Iterator[Fault]:
-    """Nothing for a file that cannot be read, nor for code that expects to fail."""
+def faults(index: Index, path: str, about: set[str] | None = None) -> Iterator[Fault]:
+    """Nothing for a file that cannot be read, nor for code that expects to fail.
+
+    With `about`, only what involves one of those names is checked, so that fewer files are parsed.
+    """
     outline = index.outline(path)
     if outline is None:
         return
-    for item in outline.imports:
+    imports, references = outline.imports, outline.references
+    if about is not None:
+        imports = tuple(i for i in imports if not about.isdisjoint((i.name, *i.module.split("::"))))
+        about = about | {item.alias for item in imports}
+        references = tuple(reference for reference in references if not about.isdisjoint(reference.names))
+    for item in imports:
         if not item.guarded:
             yield from _absent(index.imported(path, item), item)
+    yield from _references(index, path, references, {item.alias for item in outline.imports})
     for line, target in index.resolver(path).declared_modules(path):
         if isinstance(target, Missing):
             yield from _absent(target, Import("self", target.name, "", line))
-    aliases = {item.alias for item in outline.imports}
-    for reference in outline.references:
-        target = None if reference.guarded else index.referenced(path, reference)
-        if isinstance(target, Symbol):
-            yield from _call(index, path, reference, target)
-        elif isinstance(target, Missing) or (reference.names[0] not in aliases and path.endswith(".rs")):
-            yield from _absent(target, reference)
     for around, definition in outline.walk():
         if definition.kind == "impl" and definition.bases and not definition.opaque:
             yield from _trait(index, path, definition, tuple(module.name for module in around))
+
+
+def _references(
+    index: Index, path: str, references: Iterable[Reference], aliases: set[str]
+) -> Iterator[Fault]:
+    for reference in references:
+        target = None if reference.guarded else index.referenced(path, reference)
+        if isinstance(target, Symbol):
+            yield from _call(index, path, reference, target)
+        # Rust names a crate without importing it.
+        elif isinstance(target, Missing) or (reference.names[0] not in aliases and path.endswith(".rs")):
+            yield from _absent(target, reference)
 
 
 def _absent(target: Target, source: Import | Reference) -> Iterator[Fault]:

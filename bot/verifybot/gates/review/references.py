@@ -31,11 +31,11 @@ _PRECEDENTS = 30
 
 
 def broken(branch: Branch) -> Iterator[Finding]:
-    paths = [file.path for file in branch.code if file.is_file] + possible_users(branch)
+    paths = {file.path: None for file in branch.code if file.is_file} | possible_users(branch)
     packages: set[str] = set()
-    for path in branch.each(paths):
+    for path, names in branch.each(paths.items()):
         said: set[tuple[str, str]] = set()
-        for fault in _introduced(branch, path):
+        for fault in _introduced(branch, path, names):
             repeated = (fault.kind, fault.subject) in said and fault.kind != "call"
             if repeated or not (finding := _judge(branch, path, fault)):
                 continue
@@ -47,12 +47,12 @@ def broken(branch: Branch) -> Iterator[Finding]:
             yield finding
 
 
-def _introduced(branch: Branch, path: str) -> Iterator[Fault]:
-    found = list(faults(branch.head, path))
+def _introduced(branch: Branch, path: str, names: set[str] | None) -> Iterator[Fault]:
+    found = list(faults(branch.head, path, names))
     if not found:
         return
     old_path = branch.old_paths.get(path, path)
-    before = Counter((fault.kind, fault.subject) for fault in faults(branch.base, old_path))
+    before = Counter((fault.kind, fault.subject) for fault in faults(branch.base, old_path, names))
     # Of several equal faults, those on untouched lines are the old ones.
     for fault in sorted(found, key=lambda fault: branch.context.is_added(path, fault.line)):
         before[fault.kind, fault.subject] -= 1

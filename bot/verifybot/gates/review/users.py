@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from verifybot.gates.review.branch import Branch, Edit, is_fixture
 from verifybot.model.change import FileStatus
@@ -15,76 +16,90 @@ _MANIFEST = r"""(?x) (?:^|/) (?: package\.json | [jt]sconfig[^/]*\.json | go\.mo
   | pyproject\.toml | setup\.(?:py|cfg) | requirements[^/]*\.txt )$"""
 
 
-def possible_users(branch: Branch) -> list[str]:
-    found: set[str] = set()
+class _Offer(NamedTuple):
+    """One thing in a file that other files can depend on."""
+
+    name: str
+    owner: str
+    exported: bool
+    required: bool
+    form: object
+
+
+def possible_users(branch: Branch) -> dict[str, set[str] | None]:
+    """Each file with the names that are at stake in it; None where any of its imports may be."""
+    by_name: dict[str, set[str]] = {}
+    whole: set[str] = set()
     for edit in branch.each(branch.edits):
-        found |= _users_of_names(branch, edit)
+        if lost_names(edit) & {"*", "default"}:
+            whole |= _importers(branch, edit.old_path)
+        for name, users in _users_of_names(branch, edit):
+            for user in users:
+                by_name.setdefault(user, set()).add(name)
     for file in branch.context.change.files:
         gone = file.status in (FileStatus.DELETED, FileStatus.RENAMED)
         if gone and (is_code(file.old_path) or file.old_path.endswith((".css", ".json", ".vue", ".svg"))):
-            found |= _importers(branch, file.old_path)
+            whole |= _importers(branch, file.old_path)
         if file.old_blob and re.search(_MANIFEST, file.old_path):
-            found |= _users_of_manifest(branch, file.old_path)
-    users = sorted(path for path in found - {file.path for file in branch.code} if not is_fixture(path))
+            whole |= _users_of_manifest(branch, file.old_path)
+    paths = sorted(p for p in whole.union(by_name) - {file.path for file in branch.code} if not is_fixture(p))
     branch.head.unread |= dict.fromkeys(
-        users[_USER_LIMIT:], f"over {_USER_LIMIT:,} files may use what changed"
+        paths[_USER_LIMIT:], f"over {_USER_LIMIT:,} files may use what changed"
     )
-    return users[:_USER_LIMIT]
+    return {path: None if path in whole else by_name[path] for path in paths[:_USER_LIMIT]}
 
 
-def _surface(outline: Outline) -> set[tuple[object, ...]]:
-    """What other files can depend on. Each entry starts with its name and the name of its type."""
-    return {
-        (
-            d.name,
-            d.owner or (around[-1].name if around else ""),
-            d.kind,
-            d.exported,
-            d.parameters,
-            d.bases,
-            d.body == "abstract",
-        )
-        for around, d in outline.walk()
-        if d.kind != "test"
-    } | {
-        (i.alias or i.name, "", "import", i.exported, i.module, i.name)
-        for i in outline.imports
-        if not i.local
+def _offers(outline: Outline) -> set[_Offer]:
+    offers = {
+        _Offer(item.alias or item.name, "", item.exported, False, (item.module, item.name))
+        for item in outline.imports
+        if not item.local
     }
+    for around, d in outline.walk():
+        owner = d.owner or (around[-1].name if around else "")
+        offers.add(_Offer(d.name, owner, d.exported, d.body == "abstract", (d.kind, d.parameters, d.bases)))
+    return offers
+
+
+def _lost(edit: Edit) -> set[_Offer]:
+    kept = _offers(edit.new) if edit.path == edit.old_path else set()
+    return {offer for offer in _offers(edit.old) - kept if offer.name}
 
 
 def lost_names(edit: Edit) -> set[str]:
     """The top-level names that the edit takes from a file, or changes."""
-    before = _surface(edit.old) - (_surface(edit.new) if edit.path == edit.old_path else set())
-    return {str(name) for name, owner, *_ in before if name and not owner}
+    return {offer.name for offer in _lost(edit) if not offer.owner}
 
 
-def _users_of_names(branch: Branch, edit: Edit) -> set[str]:
-    old, new, path = _surface(edit.old), _surface(edit.new), edit.old_path
-    found: set[str] = set()
-    for name, owner, kind, exported, *_ in old - new if edit.path == path else old:
-        if name in ("*", "default"):
-            found |= _importers(branch, path)
-        elif name and (exported or path.endswith((".py", ".go", ".rs"))):
-            users = _naming(branch, str(name), path) & branch.mentions(str(owner or name))
-            near = path.endswith(".go") or is_test_code(path) or not exported
-            found |= users & _importers(branch, path) if near and not owner else users
-            found |= _through_aliases(branch, str(name), users) if exported and kind != "import" else set()
-    for _, owner, *rest in new - old:
-        if rest[-1] is True and owner and path.endswith(".rs"):  # a trait asks for more than it did
-            found |= _naming(branch, str(owner), path)
-    return found
+def _users_of_names(branch: Branch, edit: Edit) -> Iterator[tuple[str, set[str]]]:
+    path = edit.old_path
+    hides_nothing = path.endswith((".py", ".go", ".rs"))  # from the package, or from the modules inside
+    for name, owner, exported, *_ in _lost(edit):
+        if name == "default" or not (exported or hides_nothing):
+            continue
+        users = _naming(branch, name, path)
+        if owner:
+            yield name, users & branch.mentions(owner)
+        elif exported and not path.endswith(".go") and not is_test_code(path):
+            yield name, users
+            yield from _through_aliases(branch, name, users)
+        elif users:
+            yield name, users & _importers(branch, path)
+    for offer in _offers(edit.new) - _offers(edit.old) if path.endswith(".rs") else ():
+        if offer.required and offer.owner:  # a trait asks for more than it did
+            yield offer.owner, _naming(branch, offer.owner, path)
 
 
 def _naming(branch: Branch, name: str, like: str) -> set[str]:
+    """`mentions` ignores case, and this does not."""
     return {path for path in branch.mentions(name, like) if name in branch.head.text(path)}
 
 
-def _through_aliases(branch: Branch, name: str, users: set[str]) -> set[str]:
+def _through_aliases(branch: Branch, name: str, users: set[str]) -> Iterator[tuple[str, set[str]]]:
     """Files that know a name only as a re-export renames it."""
     renamed = re.compile(rf"{re.escape(name)} as (\w+)")
     aliases = {(alias, path) for path in users for alias in renamed.findall(branch.head.text(path))}
-    return {user for alias, path in aliases for user in _naming(branch, alias, path)}
+    return ((alias, _naming(branch, alias, path)) for alias, path in aliases)
 
 
 def _importers(branch: Branch, path: str) -> set[str]:

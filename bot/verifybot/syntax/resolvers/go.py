@@ -10,8 +10,7 @@ from verifybot.syntax.sources import Sources, folders_above, join
 from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
 
 _DECLARATION = re.compile(
-    r"(?m)^(?:var|const|type) \((?:\n[^)\n].*|\n)*+"
-    r"|^(?:func (?:\(.*?\) )?|var |const |type )[\w, ]+"
+    r"\n[ \t]*+(?:(?:var|const|type) *\((?s:.*?)(?:\n\)|\Z)|(?:func *\(.*?\)|func|var|const|type)[\w, \t]+)"
 )
 _UNIVERSE = frozenset(
     "_ any append bool byte cap clear close comparable complex complex128 complex64 copy delete error "  # noqa: SIM905
@@ -23,8 +22,7 @@ _UNIVERSE = frozenset(
 class _Go(Resolver):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
-        self._laid_out = cache(self._read_laid_out)
-        self._words = cache(self._read_words)
+        self._declared = cache(self._read_declared)
         self._imports = cache(self._read_imports)
 
     def unit(self, path: str) -> str:
@@ -78,30 +76,31 @@ class _Go(Resolver):
         return Package(name, bool(required) or "." not in name.partition("/")[0])
 
     def _among(self, files: list[str], name: str, owner: str = "", package: str = "") -> list[Target]:
-        """A name's definitions. gofmt's layout says which files to parse, or else any that has it."""
+        """A name's definitions. Only the files that seem to declare it are parsed."""
+        word = name.encode()
+        likely = [
+            path for path in files if word in self.sources.content(path) and name in self._declared(path)
+        ]
+        return self._defined(likely, name, owner, package)
+
+    def _defined(self, files: list[str], name: str, owner: str = "", package: str = "") -> list[Target]:
         found: list[Target] = []
-        for holders in (self._laid_out, self._words):
-            for path in (path for path in files if name in holders(path)):
-                outline = self.sources.outline(path)
-                if outline is None:
-                    found.append(None)
-                elif not package or outline.package == package:
-                    found += [
-                        Symbol(path, d) for d in outline.definitions if d.name == name and d.owner == owner
-                    ]
-            if found:
-                break
+        for path in files:
+            outline = self.sources.outline(path)
+            if outline is None:
+                found.append(None)
+            elif not package or outline.package == package:
+                found += [Symbol(path, d) for d in outline.definitions if d.name == name and d.owner == owner]
         return found
 
-    def _read_laid_out(self, path: str) -> set[str]:
-        return set(re.findall(r"\w+", " ".join(_DECLARATION.findall(self.sources.text(path)))))
-
-    def _read_words(self, path: str) -> set[str]:
-        return set(re.findall(r"\w+", self.sources.text(path)))
+    def _read_declared(self, path: str) -> set[str]:
+        return set(re.findall(r"\w+", " ".join(_DECLARATION.findall("\n" + self.sources.text(path)))))
 
     def in_module(self, module: Module, name: str) -> Target:
-        # Test files count: export_test.go lends names to the package's outside tests.
-        found = self._among(self.files(module.path), name) or self._among(self._all_files(module.path), name)
+        found = self._among(self.files(module.path), name)
+        if not found:  # test files count too: export_test.go lends names to the package's outside tests
+            holders = [path for path in self._all_files(module.path) if name in self.sources.text(path)]
+            found = self._defined(holders, name)
         return only(found) if found else Missing(name, module.path)
 
     def in_file(self, path: str, name: str) -> Target:
