@@ -105,8 +105,9 @@ class FakeModel:
         openai = self.provider == "openai"
         if seen.path.partition("?")[0] != ("/v1/chat/completions" if openai else "/v1/messages"):
             return error(404, "Unknown path")
-        key = seen.headers.get("authorization" if openai else "x-api-key", "")
-        if key != (f"Bearer {KEY}" if openai else KEY):
+        bearer = seen.headers.get("authorization", "").removeprefix("Bearer ")
+        key = bearer if openai else seen.headers.get("x-api-key", bearer)
+        if key != KEY:
             return error(401, f"Incorrect API key provided: {key}")
         if not openai and not ("anthropic-version" in seen.headers and "max_tokens" in seen.body):
             return error(400, "anthropic-version and max_tokens are required")

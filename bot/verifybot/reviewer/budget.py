@@ -47,10 +47,15 @@ class OverBudget(NotReviewed):
 class Budget:
     def __init__(self, limits: Limits, cancel: threading.Event) -> None:
         self.limits = limits
-        self.spent = Usage()
+        self._settled = Usage()
         self._cancel = cancel
         self._open: list[Bill] = []
         self._changed = threading.Condition()
+
+    @property
+    def spent(self) -> Usage:
+        with self._changed:
+            return _total(self._settled, *(bill.usage for bill in self._open))
 
     @contextmanager
     def spend(self, most: Usage) -> Iterator[Bill]:
@@ -70,11 +75,11 @@ class Budget:
         finally:
             with self._changed:
                 self._open.remove(bill)
-                self.spent = _total(self.spent, bill.usage)
+                self._settled = _total(self._settled, bill.usage)
                 self._changed.notify_all()
 
     def _exceeded(self, *more: Usage) -> OverBudget | None:
-        limits, total = self.limits, _total(self.spent, *more)
+        limits, total = self.limits, _total(self._settled, *more)
         if sum(total) > limits.max_tokens:
             limit, variable = f"{limits.max_tokens:,} tokens", "VERIFYBOT_REVIEWER_MAX_TOKENS"
         elif 0 < limits.max_cost < limits.cost(total):

@@ -40,9 +40,14 @@ class ConfinedReviewer(CommandReviewer):
         gateway = Gateway(self.settings, call.budget, self._worker)
         done = self._run(call, scratch, gateway)
         # An agent that is cut off from its model may still print an answer, which nothing stands behind.
-        if failure := gateway.failure():
-            raise failure
-        return self.collect(done, scratch)[0]
+        if gateway.stopped:
+            raise gateway.stopped
+        text, _ = self.collect(done, scratch)
+        if not gateway.answered:
+            address = gateway.provider.variables[0]
+            fix = f"Have the operator check that the command takes the model's address from {address}."
+            raise NotReviewed("the reviewer command never asked the model", fix)
+        return text
 
     def _run(self, call: Call, scratch: Path, gateway: Gateway | None) -> Completed:
         try:

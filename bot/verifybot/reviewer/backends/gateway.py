@@ -40,13 +40,6 @@ class Gateway(Proxy):
     def converse(self, connection: socket.socket) -> None:
         _Exchange(connection, self)
 
-    def failure(self) -> NotReviewed | None:
-        if self.stopped or self.answered:
-            return self.stopped
-        address = self.provider.variables[0]
-        fix = f"Have the operator check that {PREFIX}COMMAND starts, and takes its address from {address}."
-        return NotReviewed("the reviewer command never asked the model", fix)
-
 
 class _Exchange(Conversation):
     def __init__(self, connection: socket.socket, gateway: Gateway) -> None:
@@ -81,7 +74,8 @@ class _Exchange(Conversation):
         gateway, settings = self._gateway, self._gateway.settings
         headers = {name: self.headers[name] for name in _PASSED_ON if name in self.headers}
         headers |= {"content-type": "application/json", "accept-encoding": "identity"}
-        headers |= gateway.provider.credentials(settings.key or NO_KEY)
+        key = settings.key or NO_KEY  # Anthropic's clients send it in either header, by their age
+        headers |= {"x-api-key": key} if "x-api-key" in self.headers else {"authorization": f"Bearer {key}"}
         request = gateway.client.build_request(
             "POST", settings.url + self.path, content=body, headers=headers, timeout=settings.limits.timeout
         )

@@ -26,8 +26,6 @@ class Provider(Protocol):
     paths: tuple[str, ...]
     """What is added to the address to reach a model."""
 
-    def credentials(self, key: str) -> dict[str, str]: ...
-
     def endpoint(self, client: Any) -> Any: ...
 
     def request(self, prompt: Prompt, settings: Settings) -> Json: ...
@@ -44,9 +42,6 @@ class OpenAI:
     client = "AsyncOpenAI"
     variables = ("OPENAI_BASE_URL", "OPENAI_API_KEY")
     paths: tuple[str, ...] = ("/chat/completions", "/responses")
-
-    def credentials(self, key: str) -> dict[str, str]:
-        return {"authorization": f"Bearer {key}"}
 
     def endpoint(self, client: Any) -> Any:
         return client.chat.completions
@@ -84,9 +79,6 @@ class Anthropic:
     client = "AsyncAnthropic"
     variables = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
     paths: tuple[str, ...] = ("/v1/messages", "/v1/messages/count_tokens")
-
-    def credentials(self, key: str) -> dict[str, str]:
-        return {"x-api-key": key}
 
     def endpoint(self, client: Any) -> Any:
         return client.messages
