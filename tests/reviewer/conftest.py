@@ -19,5 +19,5 @@ def either(request):
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory, plain_environment):
-    """Shared, so a test gets its own answers only from a reviewer of its own, such as a server on a new port."""
+    """Shared. A test reuses no other's answers, since a reviewer's model or command is in their key."""
     return start(Project(tmp_path_factory.mktemp("shop")))

@@ -110,7 +110,8 @@ def test_its_copy_has_no_agent_settings_links_history_or_secrets(project, data, 
     code = """
         os.chdir(request["repository"])
         paths = sorted(os.path.join(at, name)[2:] for at, _, names in os.walk(".") for name in names)
-        say(paths, "ghp_" in open("shop/agents.py").read(), {os.stat(p).st_mode & 0o333 for p in paths} == {0})
+        modes = {os.stat(path).st_mode & 0o333 for path in paths}
+        say(paths, "ghp_" in open("shop/agents.py").read(), modes == {0})
         """
     paths, has_token, read_only = said(
         review(start(project, head=head), agent(code), data_dir=data if sandboxed else None)
@@ -128,7 +129,7 @@ def test_in_the_sandbox_it_has_the_model_and_nothing_else(shop, either, data):
             except OSError:
                 return False
             return True
-        direct = lambda: socket.create_connection(("127.0.0.1", {either.url.split(":")[2].removesuffix("/v1")}), 5)
+        direct = lambda: socket.create_connection(("127.0.0.1", {either.port}), 5)
         write = lambda: os.chmod("repository/shop/prices.py", 0o644)
         secret = any("{KEY[:9]}" in value or "hook-secret" in value for value in os.environ.values())
         say(works(direct), works(write), os.path.exists("{shop.path}"), secret, ask("/v1/files")[0], ask()[0])
@@ -136,7 +137,7 @@ def test_in_the_sandbox_it_has_the_model_and_nothing_else(shop, either, data):
     env = either.env | agent(code) | {"VERIFYBOT_WEBHOOK_SECRET": "hook-secret", "OTHER": "hook-secret"}
     result = review(shop, env, data_dir=data)
     assert said(result) == [False, False, False, False, 403, 200]
-    assert [seen.body["model"] for seen in either.requests] == ["test-model"]
+    assert [seen.body["model"] for seen in either.requests] == [either.name]
     assert (counts(result)["inputTokens"], counts(result)["outputTokens"]) == (100, 20)
 
 
@@ -161,8 +162,8 @@ def test_the_proxy_lets_the_provider_fetch_nothing(shop, model, data):
     code = f"""
         image = [{{"content": [{{"type": "image_url", "image_url": {{"url": "{model.url}"}}}}]}}]
         own = [{{"type": "function", "function": {{"parameters": {{"properties": {{"url": {{}}}}}}}}}}]
-        asked = [dict(tools=[dict(type="web_search")]), dict(mcp_servers=[1]), dict(messages=image), dict(tools=own)]
-        say(*(ask(**more)[0] for more in asked))
+        asked = [dict(tools=[dict(type="web_search")]), dict(mcp_servers=[1]), dict(messages=image)]
+        say(*(ask(**more)[0] for more in asked), ask(tools=own)[0])
         """
     assert said(review(shop, model.env | agent(code), data_dir=data)) == [403, 403, 403, 200]
     assert len(model.requests) == 1

@@ -146,6 +146,7 @@ def test_what_is_no_source_is_listed_and_source_cannot_hide(project, model):
     head = {
         "logo.png": b"\x89PNG\0\0\0\0",
         "uv.lock": "a = 1\n",
+        "shop/__init__.py": "# @generated\nhidden = 1\n",
         "run.js": b"go();//\0\n",
         ".gitattributes": "* -diff\n",
     }
@@ -153,7 +154,7 @@ def test_what_is_no_source_is_listed_and_source_cannot_hide(project, model):
     start(project, head=head)
     result = review(project, model.env)
     assert not_reviewed(result) is None and {"logo.png", "uv.lock"} <= unread(result).keys()
-    assert "+1 | go();" in model.sent and "+5 |     return" in model.sent
+    assert all(line in model.sent for line in ("+1 | go();", "+5 |     return", "+2 | hidden = 1"))
     project.commit({"run.js": b"go();//" + b"\0" * 50})
     assert "it is not text: run.js" in not_reviewed(review(project, model.env))
 

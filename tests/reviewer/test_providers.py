@@ -2,8 +2,11 @@
 
 import json
 import socket
+import sys
 import threading
+import types
 from concurrent.futures import ThreadPoolExecutor
+from importlib.machinery import ModuleSpec
 
 import pytest
 
@@ -22,7 +25,7 @@ def test_an_answer_becomes_a_finding_and_is_paid_for(shop, either):
     used = counts(result)
     assert (used["inputTokens"], used["outputTokens"], used["cost"]) == (100, 20, 0.0006)
     [seen] = either.requests
-    assert seen.body["model"] == "test-model"
+    assert seen.body["model"] == either.name
     assert seen.body["max_tokens"] == 8000
     assert "tools" not in seen.body
     assert "price_of" in seen.user and "price_of" not in seen.system
@@ -73,6 +76,12 @@ def test_a_server_that_is_down(shop, model):
         result = review(shop, model.env | reviewer_env(url=f"http://127.0.0.1:{unused.getsockname()[1]}"))
     assert "could not be reached" in not_reviewed(result)
     assert counts(result)["inputTokens"] == 0
+
+
+def test_a_fault_in_the_library_is_no_crash(shop, model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openai", types.ModuleType("openai"))
+    sys.modules["openai"].__spec__ = ModuleSpec("openai", None)
+    assert "the package `openai` failed with AttributeError" in not_reviewed(review(shop, model.env))
 
 
 def test_the_key_follows_no_redirect(shop, either):

@@ -12,6 +12,7 @@ import json
 import shlex
 import sys
 import threading
+import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -69,8 +70,10 @@ class FakeModel:
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}" + "/v1" * (provider == "openai")
-        self.env = reviewer_env(provider=provider, model="test-model", url=self.url, key=KEY)
+        self.port = self._server.server_port
+        self.url = f"http://127.0.0.1:{self.port}" + "/v1" * (provider == "openai")
+        self.name = f"model-{uuid.uuid4().hex[:8]}"  # a port comes round again, and with it cached answers
+        self.env = reviewer_env(provider=provider, model=self.name, url=self.url, key=KEY)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

@@ -30,7 +30,7 @@ class CommandReviewer:
 
     def __init__(self, settings: Settings, environ: Mapping[str, str]) -> None:
         self.settings = settings
-        self.name = f"a command, with {settings.model}" if settings.model else "a command"
+        self.name = f"{settings.model} through a command" if settings.model else "the reviewer command"
         self.identity = digest(settings.command, settings.provider, settings.url, settings.model)
         self.limits = settings.limits
         self.secrets = settings.secrets

@@ -53,12 +53,13 @@ class _Exchange(Conversation):
 
     def do_POST(self) -> None:
         gateway, size = self._gateway, int(self.headers.get("content-length", 0))
+        data = self.rfile.read(size) if 0 < size <= _BODY_LIMIT else b""
         path, _, query = self.path.partition("?")
         if path not in gateway.provider.paths or query not in ("", "beta=true"):
             self.do_GET()
             return
         try:
-            request = _checked(self.rfile.read(size) if 0 < size <= _BODY_LIMIT else b"", gateway.settings)
+            request = _checked(data, gateway.settings)
             body = json.dumps(request, ensure_ascii=False)
             asked = [request[name] for name in _REPLY_LIMITS if type(request.get(name)) is int]
             most = Usage(tokens_in(body), max([*asked, 0]) or gateway.budget.limits.reply_tokens)
@@ -117,7 +118,9 @@ def _checked(body: bytes, settings: Settings) -> Json:
         request = json.loads(body)
         kinds = [tool.get("type") or "custom" for tool in request.get("tools") or ()]
         hosted = [kind for kind in kinds if not re.fullmatch(_OWN_TOOLS, kind)]
-        reaches_out = hosted or any(request.get(name) for name in _REACH_OUT) or _has_link(request)
+        reaches_out = (
+            hosted or any(request.get(name) for name in _REACH_OUT) or _has_link({**request, "tools": None})
+        )
     except (ValueError, AttributeError, TypeError, RecursionError):
         raise NotReviewed("the reviewer command sent a malformed request, or one over 16 MiB") from None
     if reaches_out:
@@ -134,6 +137,7 @@ def _has_link(value: object) -> bool:
     if not isinstance(value, dict):
         return False
     links = (value[name] for name in _LINKS if isinstance(value.get(name), str))
+    # The arguments of the command's own earlier tool calls are only text to the provider.
     inner = (item for name, item in value.items() if name != "input" or value.get("type") != "tool_use")
     return any(not link.startswith("data:") for link in links) or any(map(_has_link, inner))
 

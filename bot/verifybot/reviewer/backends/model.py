@@ -31,12 +31,8 @@ class ModelReviewer:
         self.secrets = settings.secrets
 
     def reply(self, call: Call) -> str:
-        import asyncio
-
-        # The import takes seconds, so it waits for the first answer that is not in the cache.
-        library = import_module(self._provider.library)
         with call.budget.spend(call.most) as bill:
-            data = asyncio.run(self._watched(library, call, bill))
+            data = self._fetch(call, bill)
             try:
                 reply = json.loads(data)
                 bill.usage = usage_in(reply.get("usage")) or bill.usage
@@ -46,6 +42,21 @@ class ModelReviewer:
                     f"the server's reply is not in the `{self._settings.provider}` protocol",
                     f"Have the operator check {PREFIX}PROVIDER and {PREFIX}URL.",
                 ) from None
+
+    def _fetch(self, call: Call, bill: Bill) -> bytes:
+        import asyncio
+
+        try:
+            # The import takes seconds, so it waits for the first answer that is not in the cache.
+            return asyncio.run(self._watched(import_module(self._provider.library), call, bill))
+        except NotReviewed:
+            raise
+        except Exception as error:  # a crash of the gate would take the exact rules' findings with it
+            bill.usage = Usage()
+            raise NotReviewed(
+                f"the package `{self._provider.library}` failed with {type(error).__name__}",
+                "Have the operator check its version, and the variables for proxies and certificates.",
+            ) from None
 
     async def _watched(self, library: Any, call: Call, bill: Bill) -> bytes:
         """The libraries' own timeout starts anew with each byte and each retry, so we keep the time."""

@@ -2,10 +2,12 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
 from verifybot.gates.review.branch import Branch
+from verifybot.gates.review.generated import generated_paths
 from verifybot.gates.review.model.question import Review, task_for
 from verifybot.gates.review.model.surroundings import Surroundings
 from verifybot.model.change import FileChange
@@ -40,7 +42,7 @@ class Split:
         self._around = Surroundings(branch, session.reader)
         # Source first, then tests, then the rest, so that the budget goes where faults cost most.
         self._files = sorted(
-            (file for file in branch.written if not _is_account(file.path)),
+            (file for file in _written(branch) if not _is_account(file.path)),
             key=lambda file: (not is_source(file.path), is_test_code(file.path), posixpath.split(file.path)),
         )
         chosen = {file.path for file in self._files}
@@ -83,6 +85,15 @@ class Split:
             except Withheld as reason:
                 is_needed = file.is_file and is_source(file.path)
                 (self.unreadable if is_needed else self.left_out)[file.path] = str(reason)
+
+
+def _written(branch: Branch) -> list[FileChange]:
+    """A file that a person wrote does not escape review by gaining a generator's header, or by moving."""
+    written = {file.path for file in branch.written}
+    others = [file for file in branch.context.change.files if file.path not in written and file.old_blob]
+    before = [replace(file, path=file.old_path, blob=file.old_blob) for file in others]
+    generated = generated_paths(before, branch.context.tip)
+    return [*branch.written, *(file for file in others if file.old_path not in generated)]
 
 
 def _is_account(path: str) -> bool:
