@@ -11,6 +11,7 @@ from pathlib import Path
 from verifybot.execution.workspace import remove_tree
 from verifybot.gates import GATES
 from verifybot.gates.context import Context
+from verifybot.gates.contract.selection import require_tasks
 from verifybot.gates.notes import notes_on
 from verifybot.gates.results import result_of
 from verifybot.git.changes import load_change
@@ -33,6 +34,7 @@ def verify(repo: Repo, request: Request, host: Host) -> Report:
     """Raises a `VerifybotError` if the change or its rules cannot be read, and `Cancelled` on request."""
     started = time.monotonic()
     with prepare(repo, request, host) as context:
+        require_tasks(context)
         try:
             results = _run_side_by_side(context)
         finally:
@@ -45,7 +47,7 @@ def verify(repo: Repo, request: Request, host: Host) -> Report:
         change=context.change,
         plan=context.plan,
         gates=results,
-        partial=bool(request.gates) or request.level is Level.MINIMAL,
+        partial=bool(request.gates or request.tasks) or request.level is Level.MINIMAL,
         notes=notes,
         total_duration_ms=_since(started),
         custody=custody,
@@ -115,6 +117,7 @@ def _run_side_by_side(context: Context) -> tuple[GateResult, ...]:
 def _options(context: Context) -> tuple[str, ...]:
     request, change = context.request, context.change
     options = [word for gate in request.gates for word in ("--gate", gate)]
+    options += [f"--task={task}" for task in request.tasks]
     options += ["--level", context.plan.level] if context.plan.level is not Level.AFFECTED else []
     options += [word for name in request.authorized for word in ("--authorize", name)]
     options += ["--config", request.config.name] if request.config else []

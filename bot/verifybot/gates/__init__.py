@@ -32,6 +32,7 @@ GATES = {
             reads_history=True,
         ),
         Gate("policy", "blocking", False, "Does it stay within the paths that it may touch?"),
+        Gate("contract", "blocking", False, "Was what the task contract promises delivered?"),
         Gate("review", "signal", False, "What is wrong with the branch as a whole?"),
         Gate("coverage", "signal", True, "Did coverage drop, and which changed lines never ran?"),
     )

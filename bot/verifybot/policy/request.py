@@ -37,5 +37,13 @@ class Request:
     """On top of those in the config."""
     hold_code: str = ""
     """Why no command of the repository may run yet. The gates that need one are then unverified."""
+    tasks: tuple[str, ...] = ()
+    """Only these tasks of a contract; the report is then partial."""
+    resume: tuple[str, ...] = ()
+    """Tasks whose fix loop goes on, after an objection or its last round."""
+    thread: str = ""
+    """The name under which fix rounds are kept, such as a pull request's. Empty means the branch's."""
+    counts_round: bool = True
+    """False for a run that is nobody's resubmission, such as a merge queue's."""
     given: Mapping[str, Outcome] = field(default_factory=dict)
     """Gates that the caller answers for, such as from other CI's check runs. They are not run."""

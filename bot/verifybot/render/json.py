@@ -6,6 +6,7 @@ from typing import Any
 from verifybot.model.findings import Evidence, Finding
 from verifybot.model.report import GateResult, Report
 from verifybot.render import assurance, evidence
+from verifybot.render.prompt import prompt_fields
 
 SCHEMA = 1
 
@@ -30,7 +31,7 @@ def to_data(report: Report) -> dict[str, Any]:
         "conflicts": change.conflicts,
         "changedFiles": len(change.files),
         "notes": report.notes,
-        "gates": [_gate(gate) for gate in report.gates],
+        "gates": [_gate(gate) | prompt_fields(report, gate) for gate in report.gates],
         "checks": [_check(check) for check in report.checks],
         "totalDurationMs": report.total_duration_ms,
         **evidence.report_data(report),

@@ -12,6 +12,7 @@ from verifybot.model.sections import Section
 from verifybot.model.text import last_lines, plural, shorten
 from verifybot.render import assurance, sections, words
 from verifybot.render.escape import code, escape, fence, prose
+from verifybot.render.prompt import prompt_sections
 
 _VERDICT_MARKS = {Verdict.PASSED: "✅", Verdict.FAILED: "❌", Verdict.INCOMPLETE: "❓"}
 _MARKS = {Status.PASS: "✅", Status.WARN: "⚠️", Status.BLOCK: "❌", Status.SKIP: "➖", Status.ERROR: "❓"}
@@ -66,7 +67,8 @@ class _Page:
         warnings = [(g, f) for g, f in advisory if words.label(f, g) in ("warning", "serious")]
         in_view = (decisive or warnings)[: min(_IN_VIEW, self.most)]
         others = [found for found in (*decisive, *advisory) if found not in in_view]
-        accounts = [section for gate in self.gates for section in gate.sections]
+        accounts = prompt_sections(self.report, self.gates)
+        accounts += [section for gate in self.gates for section in gate.sections]
         parts = [
             *self._opening(),
             self._findings(in_view),

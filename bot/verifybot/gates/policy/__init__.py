@@ -1,8 +1,10 @@
 """The `policy` gate: does the change stay within its paths, and does it edit what judges it?"""
 
 from verifybot.gates.context import Context
+from verifybot.gates.contract.scope import fenced_tasks
 from verifybot.gates.policy.judges import edits_to_judges
 from verifybot.gates.policy.ownership import trespasses
+from verifybot.gates.policy.tasks import task_trespasses
 from verifybot.model.report import Outcome
 from verifybot.model.text import plural
 
@@ -10,9 +12,11 @@ from verifybot.model.text import plural
 def run(context: Context) -> Outcome:
     section = context.config.gates.policy
     outside, edits = list(trespasses(section, context.change)), edits_to_judges(context)
+    named = {finding.path for finding in outside}
+    outside += [finding for finding in task_trespasses(context) if finding.path not in named]
     if outside:
         summary = f"{plural(len(outside), 'path')} that the change may not touch"
-    elif section.allowed_paths or section.protected_paths or section.rules:
+    elif section.allowed_paths or section.protected_paths or section.rules or fenced_tasks(context):
         summary = f"{plural(len(context.change.files), 'file')} within the allowed paths"
     else:
         summary = "No path is restricted"

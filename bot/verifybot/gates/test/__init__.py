@@ -22,10 +22,10 @@ class Tested(Judged):
 
 
 def run(context: Context) -> Outcome:
-    return Capabilities(context, _judge, Tested).run(_summarise, none="The repository has no tests")
+    return Capabilities(context, judge_check, Tested).run(_summarise, none="The repository has no tests")
 
 
-def _judge(context: Context, check: Check) -> Tested:
+def judge_check(context: Context, check: Check) -> Tested:
     tested = Tested()
     run = tested.note(context.runs.run(check))
     if run.exit_code is None and run.captured.problem:

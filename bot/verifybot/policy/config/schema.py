@@ -6,6 +6,7 @@ from typing import Annotated
 
 from verifybot.policy.config.app import AppKeys
 from verifybot.policy.config.commands import CoverageSection, DelegableSection, TestSection
+from verifybot.policy.config.contract import ContractSection
 from verifybot.policy.config.evidence import EvidenceSection
 from verifybot.policy.config.ownership import PolicySection
 from verifybot.policy.config.review import ReviewSection
@@ -35,6 +36,7 @@ class Gates(Section):
     lint_type: DelegableSection = field(default_factory=DelegableSection)
     security: SecuritySection = field(default_factory=SecuritySection)
     policy: PolicySection = field(default_factory=PolicySection)
+    contract: ContractSection = field(default_factory=ContractSection)
     review: ReviewSection = field(default_factory=ReviewSection)
     coverage: CoverageSection = field(default_factory=CoverageSection)
 

@@ -1,0 +1,85 @@
+"""Which files and names a report's free text speaks of."""
+
+import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
+_APART = r"\s`\"'<>|,;，。；：、（）【】「」“”—"
+_WORD = re.compile(rf"[^{_APART}]+")
+
+
+def names_in(text: str) -> set[str]:
+    """Identifiers, also where Chinese runs up against them with no space."""
+    return set(re.findall(r"[\w$]+", text, re.ASCII))
+
+
+def mentions_name(text: str, name: str) -> bool:
+    return name in text and re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text, re.ASCII) is not None
+
+
+def paths_in(text: str) -> list[str]:
+    """The words that look like paths, without the brackets, remarks and line numbers around them."""
+    text = re.sub(r"\]\([^()\s]*\)(?!/)", "]", text.replace("\\_", "_").replace("\\", "/"))
+    words = (re.sub(r"(?:\(\w*\)?|:\d[\d-]*)$", "", word.rstrip(".:")) for word in _WORD.findall(text))
+    found = (_unwrapped(word).removeprefix("./") for word in words)
+    return [word for word in found if re.search(r"\w/|\.[A-Za-z]", word)]
+
+
+def _unwrapped(word: str) -> str:
+    """Brackets within a name stay, as in `[id].tsx`."""
+    word = re.sub(r"^\*\*(.+)\*\*$", r"\1", word)
+    if word[:1] + word[-1:] in ("[]", "()"):
+        return word[1:-1]
+    return (
+        word.strip("[]()") if word.count("[") + word.count("(") != word.count("]") + word.count(")") else word
+    )
+
+
+def named_files(text: str, paths: Collection[str]) -> set[str]:
+    """Those of `paths` that the text surely names: whole, by an end that only one has, or as absolute."""
+    found: set[str] = set()
+    for word in {*paths_in(text), *text.split()[:1]}:
+        matches = [word] if word in paths else [path for path in paths if _same_file(word, path)]
+        found.update(matches if len(matches) == 1 else ())
+    return found
+
+
+def covered_files(text: str, paths: Collection[str]) -> set[str]:
+    """Those of `paths` that the text may mean: also by a folder, a wildcard, or `A/B.md` for two files."""
+    words = set(paths_in(text))
+    loose = words.difference(paths)
+    return {
+        path
+        for path in paths
+        if path in words
+        or _spelt_out(text, path)
+        or any(_same_file(w, path) or _stands_for(w, path) for w in loose)
+    }
+
+
+def _same_file(word: str, path: str) -> bool:
+    """A longer path is the author's own copy only if it is absolute: `old/a.py` is not `a.py`."""
+    if f"/{path}".endswith(f"/{word}"):
+        return True
+    if not re.match(r"[A-Za-z]:/|/", word):
+        return False
+    return word.endswith("/" + "/".join(path.split("/")[-2:]))
+
+
+def _spelt_out(text: str, path: str) -> bool:
+    """For names that do not look like a path, or hold a space."""
+    name = path.rpartition("/")[2]
+    return (not re.fullmatch(r"[\w./-]+\.\w+", path, re.ASCII) or "/" not in path) and mentions_name(
+        text, name
+    )
+
+
+def _stands_for(word: str, path: str) -> bool:
+    stem, dot, ending = path.rpartition("/")[2].rpartition(".")
+    if "*" in word:
+        return word.count("*") < 6 and fnmatchcase(f"/{path}", f"*/{word}")
+    if "{" in word:
+        return f"/{word.partition('{')[0]}" in f"/{path}"
+    return f"/{word.strip('/')}/" in f"/{path}" or (
+        word.endswith(dot + ending) and stem in word.split("/")[:-1]
+    )

@@ -1,0 +1,19 @@
+"""The `contract` gate: was what the task contract promises delivered?
+
+`selection` says which contracts and tasks are judged. The rest is loaded only if there is one.
+"""
+
+from verifybot.gates.context import Context
+from verifybot.gates.contract.selection import select
+from verifybot.model.report import Outcome
+
+
+def run(context: Context) -> Outcome:
+    selection = select(context)
+    if selection.jobs:
+        from verifybot.gates.contract.verification import verify_jobs
+
+        return verify_jobs(context, selection)
+    summary = "No contract could be read" if selection.findings else "No task contract applies to this change"
+    data: dict[str, object] = {"contracts": [], "tasks": []}
+    return Outcome(summary, selection.findings, unread=selection.unread, skipped=True, data=data)

@@ -1,0 +1,152 @@
+"""What the checks find out about one task."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from verifybot.contract.claims import Claim, Fact, Weighed
+from verifybot.contract.history import Loop
+from verifybot.contract.reports import Reports
+from verifybot.contract.tasks import Contract, Flaw, Task
+from verifybot.gates.context import Context
+from verifybot.git.tree import Tree
+from verifybot.model.findings import Evidence, Finding, Severity, Unread
+from verifybot.model.text import shorten
+from verifybot.syntax import Index, Symbol
+
+READY = "0"
+TITLES = {
+    READY: "Handed in",
+    "1": "Files exist, each with one owner",
+    "1.5": "Commands pass",
+    "2": "Exports match",
+    "3": "The declaration covers the contract",
+    "4": "The self-check is honest",
+    "4.5": "Deep review",
+    "5": "Fits its dependencies",
+    "6": "No stubs",
+    "7": "Integration risks",
+    "7.5": "Whole-branch review",
+}
+
+Place = tuple[str | None, int | None]
+
+
+class State(StrEnum):
+    PASSED = "PASSED"
+    FAILED = "FAILED"
+    UNVERIFIED = "UNVERIFIED"
+    UNFINISHED = "UNFINISHED"
+    NEEDS_CONTEXT = "NEEDS_CONTEXT"
+    BLOCKED = "BLOCKED"
+    OBJECTED = "OBJECTED"
+    MANUAL = "REQUIRES_MANUAL_INTERVENTION"
+    NOT_JUDGED = "NOT_JUDGED"
+
+
+class Problem(NamedTuple):
+    check: str
+    finding: Finding
+    expected: str
+    actual: str
+    entry: str = ""
+    """The name or command in the contract that it is about, which other tasks may fail on too."""
+
+
+@dataclass
+class Audit:
+    context: Context
+    index: Index
+    contract: Contract
+    task: Task
+    reports: Reports
+    judged: bool
+    touched: bool
+    """This change works on it."""
+    source: Tree
+    """The tree whose contract gave the entry."""
+    state: State = State.NOT_JUDGED
+    checked: bool = False
+    """It was handed in, so the checks ran."""
+    overdue: bool = False
+    problems: list[Problem] = field(default_factory=list)
+    flaws: list[Flaw] = field(default_factory=list)
+    """What is wrong with its entry in the contract."""
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """For each check that ran, what it saw besides its problems."""
+    facts: dict[str, dict[str, Fact]] = field(default_factory=lambda: defaultdict(dict))
+    """What checks 1 to 3 established: by `file`, `export` or `command`, and then by which."""
+    symbols: dict[str, Symbol] = field(default_factory=dict)
+    """The promised exports that were found."""
+    links: dict[str, list[str]] = field(default_factory=dict)
+    """For each dependency, what check 5 has to say."""
+    concerns: list[Claim] = field(default_factory=list)
+    weighed: list[Weighed] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
+    loop: Loop = field(default_factory=Loop)
+
+    def report(
+        self,
+        check: str,
+        rule: str,
+        place: Place,
+        *,
+        expected: str,
+        actual: str,
+        fix: str,
+        severity: Severity | None = Severity.BLOCKING,
+        entry: str = "",
+    ) -> None:
+        """`expected` is a noun phrase, and `actual` a clause. No severity means unverified."""
+        message = f"Task `{self.task.id}`: expected {expected}, but {actual}."
+        key = f"{self.task.id}\0{expected}"
+        finding = Finding(
+            f"contract/{rule}",
+            severity or Severity.IMPORTANT,
+            message,
+            fix,
+            *place,
+            key,
+            unverified=not severity,
+        )
+        self.problems.append(Problem(check, finding, expected, actual, entry))
+
+    def remark(
+        self,
+        check: str,
+        rule: str,
+        place: Place,
+        says: str,
+        fix: str,
+        severity: Severity | None = Severity.IMPORTANT,
+    ) -> None:
+        """A finding that sets nothing against an expectation. `says` follows the task's name."""
+        message = f"Task `{self.task.id}` {says}"
+        finding = Finding(
+            f"contract/{rule}", severity or Severity.IMPORTANT, message, fix, *place, unverified=not severity
+        )
+        self.problems.append(Problem(check, finding, "", says))
+
+    def in_contract(self, line: int) -> Place:
+        return self.contract.path, line
+
+    def quote(self, text: str, limit: int = 300) -> str:
+        """Free text on one line. It is redacted before it is cut, so that no half of a secret is left."""
+        text = " ".join(text.split())
+        return text if len(text) <= limit else shorten(self.context.redactor.redact(text), limit)
+
+    def standing(self, *checks: str) -> list[Problem]:
+        """The problems of these checks, or of all, that nobody has waived."""
+        waivers = self.context.waivers
+        return [
+            problem
+            for problem in self.problems
+            if (not checks or problem.check in checks)
+            and not (waivers and not problem.finding.unverified and problem.finding.fingerprint in waivers)
+        ]
+
+    @property
+    def failures(self) -> list[Problem]:
+        return [problem for problem in self.standing() if problem.finding.blocks]

@@ -1,0 +1,107 @@
+"""Check 1.5: each `test_passes` command, run and judged like the branch's own tests."""
+
+import re
+from dataclasses import replace
+
+from verifybot.contract.claims import Fact
+from verifybot.contract.places import base_of
+from verifybot.contract.tasks import CHECKS, TEST_PASSES, Step
+from verifybot.gates.contract.audit import Audit, Problem
+from verifybot.model.findings import Severity
+from verifybot.model.plan import Check
+from verifybot.model.text import did_you_mean
+
+_ELSEWHERE = (
+    r"""(?:^|(?<=[\s"'=]))[A-Za-z]:[\\/][\w.][^\s"';&|]*"""
+    r"""|(?<=\bcd )["']?(?:/(?:Users|home|mnt/[a-z]|[a-z])|~)/[^\s"';&|]*"""
+    r"|\b(?:Test|Get|Set|Select|Invoke|Write|Remove|New)-(?:Path|Content|Location|String|ChildItem|Item|Host|Output"
+    r"|WebRequest|RestMethod|Expression|Pester)\b|\$env:\w+|\$LASTEXITCODE"
+)
+"""A path on the author's machine, or PowerShell."""
+
+
+def check_commands(audit: Audit) -> None:
+    for step in audit.task.steps:
+        if step.kind == TEST_PASSES:
+            audit.facts["command"][step.value] = _attempt(audit, step)
+        elif step.kind not in CHECKS:
+            # A manual step beside real checks is for the reviewer. A misspelt check must not pass for one.
+            meant = did_you_mean(step.kind, CHECKS)
+            enough = not meant and (audit.task.outputs or audit.task.checks(TEST_PASSES))
+            audit.remark(
+                "1.5",
+                "not-checked",
+                audit.in_contract(step.line),
+                f"has a step that was not checked: {audit.quote(f'{step.kind}: {step.value}')}",
+                f"Check it by hand, or write it as a `test_passes` command.{meant}",
+                Severity.IMPORTANT if enough else None,
+            )
+
+
+def _attempt(audit: Audit, step: Step) -> Fact:
+    context, place = audit.context, audit.in_contract(step.line)
+    settings, base = context.config.gates.contract, base_of(audit.contract.path)
+    command = _localised(step.value, settings.path_prefixes)
+    title = f"`{audit.quote(step.value, 160)}`"
+    if foreign := re.search(_ELSEWHERE, command):
+        says = f"has a command that was not run, since `{foreign[0]}` is not portable: {title}."
+        fix = "Write it for a POSIX shell in the contract's folder, or set `gates.contract.path_prefixes`."
+        audit.remark("1.5", "not-portable", place, says, fix, None)
+        return Fact(None, f"{title} was not run")
+    if context.request.hold_code:
+        audit.remark(
+            "1.5",
+            "held",
+            place,
+            f"has a command that was held back: {title}.",
+            context.request.hold_code,
+            None,
+        )
+        return Fact(None, f"{title} was not run")
+    name = f"{audit.task.id}/{audit.task.checks(TEST_PASSES).index(step) + 1}"
+    check = Check(
+        name, "contract", command, audit.contract.path, base, timeout=settings.timeout, configured=True
+    )
+    return _run(audit, step, check, title)
+
+
+def _localised(command: str, prefixes: tuple[str, ...]) -> str:
+    """Only the first use is rewritten: after a `cd`, `.` would be another folder."""
+    for prefix in prefixes:
+        pattern = r"[\\/]".join(map(re.escape, re.split(r"[\\/]", prefix.rstrip("\\/"))))
+        if match := re.search(rf"""(?i)(?<![\w/.]){pattern}((?:[\\/][^\s"';&|]*)?)(?![^\s"';&|])""", command):
+            return command[: match.start()] + "." + match[1].replace("\\", "/") + command[match.end() :]
+    return command
+
+
+def _run(audit: Audit, step: Step, check: Check, title: str) -> Fact:
+    from verifybot.gates.test import judge_check  # most contracts' runs need no more than this
+
+    tested = judge_check(audit.context, check)
+    audit.context.runs.vouch(
+        tested.runs, sound=not (tested.findings or any(r.exit_code for r in tested.runs))
+    )
+    audit.evidence += tested.evidence
+    code = tested.runs[0].exit_code
+    ended = f"{title} did not finish" if code is None else f"{title} exited with {code}"
+    audit.notes["1.5"].append(ended)
+    findings = [
+        replace(
+            finding,
+            message=f"Task `{audit.task.id}`: {finding.message}",
+            key=finding.key or finding.message,
+            path=finding.path or audit.contract.path,
+            line=finding.line if finding.path else step.line,
+            # The contract asks for a pass, whatever the base did.
+            severity=Severity.BLOCKING if finding.rule == "test/inherited" else finding.severity,
+        )
+        for finding in tested.findings
+    ]
+    for finding, seen in zip(findings, tested.findings, strict=True):
+        actual = seen.message if title in seen.message else f"exit code {code}; {seen.message}"
+        audit.problems.append(
+            Problem("1.5", finding, f"{title} to exit with 0", actual.rstrip("."), step.value)
+        )
+    if any(finding.blocks for finding in findings):
+        return Fact(False, ended)
+    return Fact(None if any(finding.unverified for finding in findings) else True, ended)

@@ -1,0 +1,107 @@
+"""Check 3: the declaration covers the contract, and was not rewritten to fit the code."""
+
+import posixpath
+from collections.abc import Sequence
+
+from verifybot.contract.mentions import covered_files, mentions_name, paths_in
+from verifybot.contract.places import MANIFEST, base_of
+from verifybot.contract.reports import Paper, declared_signatures
+from verifybot.gates.context import Context
+from verifybot.gates.contract.audit import READY, Audit
+from verifybot.git.history import Version, versions
+from verifybot.git.tree import read_blobs
+from verifybot.model.findings import Severity, Unread
+from verifybot.model.markdown import Item, only
+from verifybot.model.text import plural, some
+
+
+def check_declaration(audit: Audit) -> None:
+    paper, task = audit.reports.declaration, audit.task
+    if not paper.written or paper.too_large:
+        return
+    aside = {block.line for topic in ("inputs", "risks") for block in paper.under(topic) or ()}
+    text = "\n".join(block.text for block in paper.document.blocks if block.line not in aside)
+    covered = covered_files(text, task.paths)
+    names = dict.fromkeys(export.name for _, export in task.promises)
+    _lacking(audit, "files", "output", [path for path in task.paths if path not in covered])
+    _lacking(audit, "interfaces", "export", [name for name in names if not mentions_name(text, name)])
+    audit.notes["3"].append(f"{len(covered)} of {plural(len(task.paths), 'output')} declared")
+    if extras := [
+        *_extra_files(audit),
+        *(name for name in declared_signatures(paper) if _is_extra(name, names)),
+    ]:
+        says = f"declares more than the contract asks for: {some((f'`{extra}`' for extra in extras), 5)}."
+        fix = "Add them to the contract if others will rely on them."
+        audit.remark("3", "declared-extra", (paper.path, None), says, fix, Severity.SUGGESTION)
+
+
+def _lacking(audit: Audit, topic: str, noun: str, absent: Sequence[str]) -> None:
+    """Only a declaration that has the template's section can be said to lack something."""
+    paper, listed = audit.reports.declaration, some((f"`{each}`" for each in absent), 5)
+    if not absent:
+        return
+    if (section := paper.under(topic)) is None:
+        audit.unread.append(Unread(paper.path, f"it has no section on {topic} that could be recognised"))
+        says = f"has a declaration in which {listed} could not be found."
+        audit.remark(
+            "3", "declaration-unread", (paper.path, None), says, f"List its {noun}s under `{topic.title()}`."
+        )
+        return
+    audit.report(
+        "3",
+        "undeclared",
+        (paper.path, section[0].line if section else None),
+        expected=f"the declaration to cover every {noun}",
+        actual=f"it lacks {listed}",
+        fix=f"Declare each {noun} that the contract names.",
+    )
+
+
+def _extra_files(audit: Audit) -> list[str]:
+    base, owned = base_of(audit.contract.path), set(audit.task.paths)
+    items = only(Item, audit.reports.declaration.under("files") or ())
+    leading = (word for item in items for word in paths_in(item.text)[:1] if MANIFEST not in word)
+    paths = (posixpath.normpath(posixpath.join(base, word)) for word in leading)
+    return [path for path in paths if path not in owned and path in audit.context.head]
+
+
+def _is_extra(name: str, promised: dict[str, None]) -> bool:
+    return name.isidentifier() and name not in promised
+
+
+def check_rewrites(context: Context, audits: Sequence[Audit]) -> None:
+    """A declaration may change before the code, or with it. Changed afterwards, it promises nothing."""
+    if len(context.change.commits) < 2:
+        return
+    order = {commit.sha: at for at, commit in enumerate(context.change.commits)}
+    last: dict[str, int] = {}
+    edits: dict[str, list[Version]] = {}
+    for version in versions(context.repo, [c for c in context.change.commits if len(c.parents) < 2]):
+        last[version.file.path] = order[version.commit.sha]
+        if version.before:
+            edits.setdefault(version.file.path, []).append(version)
+    for audit in audits:
+        for edit in edits.get(audit.reports.declaration.path, ()):
+            written = [
+                name
+                for name, s in audit.symbols.items()
+                if last.get(s.path, len(order)) < order[edit.commit.sha]
+            ]
+            if written:
+                _compare(audit, edit, written)
+
+
+def _compare(audit: Audit, edit: Version, names: Sequence[str]) -> None:
+    path, blobs = edit.file.path, (edit.before[0].blob, edit.file.blob)
+    contents = dict(read_blobs(audit.context.repo, blobs))
+    before, after = (declared_signatures(Paper(path, contents[blob])) for blob in blobs)
+    for name in names:
+        if name in before and name in after:
+            old, new = before[name].signature, after[name].signature
+            if "".join(old.split()) != "".join(new.split()):
+                says = (
+                    f"rewrote its declaration of `{name}` in {edit.commit.label}, after the code: "
+                    f"from `{audit.quote(old, 120)}` to `{audit.quote(new, 120)}`."
+                )
+                fix = "Check that the tasks that relied on the first declaration still fit."
+                audit.remark(READY, "declaration-rewritten", (path, after[name].line), says, fix)

@@ -1,0 +1,169 @@
+"""Checks 4.5 and 7, by the optional reviewer. It can only add findings, and each must quote its evidence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from verifybot.gates.context import Context
+from verifybot.gates.contract.audit import Audit, Problem
+from verifybot.model.findings import Finding, Severity, Unread
+from verifybot.model.text import plural
+from verifybot.reviewer.citations import cited_path, is_cited
+from verifybot.reviewer.diff import LEGEND, Diff
+from verifybot.reviewer.reading import Withheld
+from verifybot.reviewer.session import Session
+from verifybot.reviewer.task import Answer, Material, NotReviewed, Task
+
+_RULES = f"""
+Report only what the material shows. Give each finding the path and line where it can be seen, and quote
+that line exactly; for something that is absent, cite the line of the contract that asks for it. "blocking"
+means that the work is wrong or cannot be used, "important" that a maintainer should decide, and
+"suggestion" the rest. If the contract itself demands the defect, set plan_mandated. {LEGEND}"""
+_TASK = f"""\
+Review one task's change against its entry in the contract, and above all against its description and
+acceptance criteria. Begin with the author's concerns, if there are any. Look for what was asked for and is
+missing, what was done and not asked for (extra), what was misunderstood, and poor quality: unhandled errors
+and edge cases, mixed concerns, repetition.{_RULES}"""
+_INTEGRATION = f"""\
+Several tasks were built apart, from one contract. Look for what may break when they are put together, and
+no parser can see: one value with two meanings (mismatch), assumptions that clash, and an interface that one
+task needs and none provides.{_RULES}"""
+
+
+@dataclass(frozen=True)
+class Remark:
+    kind: Literal["missing", "extra", "misunderstood", "quality", "mismatch", "assumption", "interface"]
+    severity: Literal["blocking", "important", "suggestion"]
+    plan_mandated: bool
+    path: str
+    line: int
+    quote: str
+    message: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class Remarks:
+    findings: list[Remark]
+
+
+class DeepReview:
+    def __init__(self, context: Context, session: Session) -> None:
+        self._context, self._session = context, session
+        self._diff = Diff(session.reader, context.merge_base, context.head)
+        self._changes = {file.path: file for file in context.change.files}
+        self._blocking = context.config.gates.contract.deep_review == "blocking"
+        self._room = session.room(Task("contract-task", _TASK, [], Remarks))
+
+    def run(self, audits: Sequence[Audit]) -> Iterator[str]:
+        """Yields what was not run. Work that fails an exact check is not worth a model's time yet."""
+        worked = [audit for audit in audits if audit.touched and audit.task.paths]
+        sound = [audit for audit in worked if not audit.failures]
+        if waiting := len(worked) - len(sound):
+            yield f"Check 4.5 waits, for {plural(waiting, 'task')}, until the exact checks pass."
+        asked = [
+            (
+                "4.5",
+                [audit],
+                Task("contract-task", _TASK, [*self._concerns(audit), *self._material([audit])], Remarks),
+            )
+            for audit in sound
+        ]
+        together = [audit for audit in audits if audit.task.paths]
+        if self._context.request.tasks or len(together) < 2 or waiting or not sound:
+            yield "Check 7 (integration risks) did not run: it needs several tasks that pass checks 1 to 6."
+        else:
+            asked.append(
+                ("7", together, Task("contract-integration", _INTEGRATION, self._material(together), Remarks))
+            )
+        answers = self._session.ask([task for _, _, task in asked])
+        for (check, about, _), answer in zip(asked, answers, strict=True):
+            yield from self._take(check, about, answer)
+
+    @staticmethod
+    def _concerns(audit: Audit) -> list[Material]:
+        text = "\n".join(concern.text for concern in audit.concerns)
+        return [Material("The author's concerns", text)] if text else []
+
+    def _material(self, audits: Sequence[Audit]) -> list[Material]:
+        material: list[Material] = []
+        for audit in audits:
+            material.append(self._entry(audit))
+            for path in audit.task.paths:
+                try:
+                    if path in self._changes:
+                        material += self._diff.show(self._changes[path], self._room)
+                    else:
+                        material.append(self._session.reader.excerpt(self._context.head, path))
+                except Withheld as why:
+                    audit.unread.append(Unread(path, f"the reviewer was not shown it: {why}"))
+        return material
+
+    def _entry(self, audit: Audit) -> Material:
+        """In the form that binds the task, which may be the base's."""
+        task, path = audit.task, audit.contract.path
+        label = f"{path} (the entry of task {task.id})"
+        try:
+            return replace(
+                self._session.reader.excerpt(audit.source, path, [range(task.line, task.end_line + 1)]),
+                label=label,
+            )
+        except Withheld:
+            return Material(label, "\n".join([task.description, *task.demands()]))
+
+    def _take(
+        self, check: str, audits: Sequence[Audit], answer: Answer[Remarks] | NotReviewed
+    ) -> Iterator[str]:
+        first = audits[0]
+        what = f"Check {check} of `{first.task.id}`" if check == "4.5" else "Check 7 (integration risks)"
+        if isinstance(answer, NotReviewed):
+            if self._blocking and check == "4.5":
+                place = first.in_contract(first.task.line)
+                first.remark(
+                    check, "not-reviewed", place, f"was not reviewed: {answer.reason}.", answer.fix, None
+                )
+            else:
+                yield f"{what} was not reviewed: {answer.reason}."
+            return
+        remarks = [replace(remark, path=cited_path(remark.path)) for remark in answer.value.findings]
+        kept = [remark for remark in remarks if self._is_cited(remark, audits)]
+        for remark in kept:
+            owner = next((audit for audit in audits if audit.task.owns(remark.path)), first)
+            owner.problems.append(self._problem(check, owner, remark))
+        dropped = len(remarks) - len(kept)
+        note = (
+            f"read by {self._session.name}"
+            + f"; {plural(dropped, 'finding')} dropped for a false quote" * bool(dropped)
+        )
+        for audit in audits:
+            audit.notes[check].append(note)
+        if dropped:
+            yield f"{what}: dropped {plural(dropped, 'finding')} whose quote is not in the file."
+
+    def _is_cited(self, remark: Remark, audits: Sequence[Audit]) -> bool:
+        trees = {audit.source for audit in audits if audit.contract.path == remark.path} or {
+            self._context.head
+        }
+        return any(is_cited(tree, remark.path, remark.line, remark.quote) for tree in trees)
+
+    def _problem(self, check: str, audit: Audit, remark: Remark) -> Problem:
+        rule = "deep-review" if check == "4.5" else "integration-risk"
+        severity, fix = Severity(remark.severity), audit.quote(remark.fix, 600)
+        if remark.plan_mandated:
+            rule, severity = "plan-mandated", Severity.IMPORTANT
+            fix = f"The contract demands this, so a person must decide. {fix}"
+        elif severity is Severity.BLOCKING and not (self._blocking and check == "4.5"):
+            severity = Severity.IMPORTANT
+        actual = f"the reviewer finds ({remark.kind}, {remark.severity}): {audit.quote(remark.message, 600)}"
+        key = f"{audit.task.id}\0{remark.kind}\0{''.join(remark.quote.split())}"
+        finding = Finding(
+            f"contract/{rule}",
+            severity,
+            f"Task `{audit.task.id}`: {actual}",
+            fix,
+            remark.path,
+            remark.line,
+            key,
+            remark.quote,
+        )
+        return Problem(check, finding, "the work that the contract describes", actual)

@@ -1,0 +1,173 @@
+"""Before the checks: has the task been handed in, in what state, and is what it builds on there?"""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+
+from verifybot.contract import revisions
+from verifybot.contract.reports import (
+    BLOCKED,
+    DONE,
+    DONE_WITH_CONCERNS,
+    NEEDS_CONTEXT,
+    SIZE_LIMIT,
+    Paper,
+    is_about,
+)
+from verifybot.contract.tasks import Contract, Dependency
+from verifybot.gates.context import Context
+from verifybot.gates.contract.audit import READY, Audit, State
+from verifybot.model.findings import Severity, Unread
+from verifybot.model.text import plural, some
+
+_PAUSES = {
+    NEEDS_CONTEXT: ("missing", "Supply what is missing, and hand the task out again."),
+    BLOCKED: ("blocked", "Remove the obstacle and hand the task out again, or take it out of the contract."),
+}
+
+
+def is_handed_in(audit: Audit) -> bool:
+    if audit.reports.completion.written or not audit.contract.reports_optional:
+        return audit.reports.finished
+    return not audit.task.paths or any(path in audit.context.head for path in audit.task.paths)
+
+
+def due_time(context: Context, contract: Contract) -> datetime:
+    """Counted from when the contract says it was written, or from its last commit if that is earlier."""
+    committed = revisions.last_changed(context.repo, context.change.candidate, contract.path)
+    written = min(filter(None, (contract.generated, committed, datetime.now(UTC))))
+    return written + timedelta(minutes=context.config.gates.contract.overdue_minutes)
+
+
+def report_waiting(audit: Audit, due: datetime) -> None:
+    """For a task that has not been handed in."""
+    audit.overdue = due <= datetime.now(UTC)
+    minutes = audit.context.config.gates.contract.overdue_minutes
+    late = f" It is overdue: more than {minutes:g} minutes have passed." * audit.overdue
+    completion, status = audit.reports.completion, audit.reports.status
+    if status.value in _PAUSES:
+        audit.state, (topic, fix) = State(status.value), _PAUSES[status.value]
+        why = "; ".join(audit.quote(remark.text) for remark in completion.remarks(topic)[:5])
+        says = f"is paused as {status.value}: {why.rstrip('.。') or 'its report gives no reason'}.{late}"
+        audit.remark(READY, "paused", (completion.path, status.line), says, fix, None)
+        return
+    audit.state, boxes = State.UNFINISHED, audit.reports.self_check.boxes
+    if boxes and all(ticked for _, ticked in boxes):
+        cause, fix = (
+            "Its self-check is all ticked, so the report was probably forgotten.",
+            "Write the report.",
+        )
+    else:
+        cause = "The work has stopped, or is still going on."
+        fix = "Wait for it, hand it out again, finish it by hand, or take it out of the contract."
+    says = f"has not been handed in: its completion report is {_lack(completion)}. {cause}{late}"
+    audit.remark(READY, "unfinished", (completion.path, None), says, fix, None)
+
+
+def check_reports(audit: Audit) -> None:
+    reports = audit.reports
+    for paper in reports:
+        if paper.too_large:
+            audit.unread.append(Unread(paper.path, f"it is larger than the limit of {SIZE_LIMIT >> 10} KiB"))
+            audit.remark(
+                READY,
+                "report-unread",
+                (paper.path, None),
+                "has a report that is too large to read.",
+                "Shorten it.",
+                None,
+            )
+        elif not paper.written and not audit.contract.reports_optional:
+            says = f"was handed in, but its {paper.path.rpartition('/')[2]} is {_lack(paper)}."
+            audit.remark(READY, "report-missing", (paper.path, None), says, "Write the report.", None)
+    status, completion = reports.status, reports.completion
+    if status.value:
+        audit.notes[READY].append(status.value + ", inferred from free text" * status.inferred)
+    elif completion.written and not completion.too_large:
+        fix = "Write one line such as `Status: DONE`."
+        audit.remark(
+            READY,
+            "status-unread",
+            (completion.path, status.line),
+            "has a status that could not be read.",
+            fix,
+            None,
+        )
+    if status.value:
+        _unticked(audit, Severity.BLOCKING if status.value == DONE else Severity.IMPORTANT)
+    if status.value == DONE_WITH_CONCERNS:
+        _concerns(audit)
+
+
+def _lack(paper: Paper) -> str:
+    return "missing" if paper.content is None else "empty"
+
+
+def _unticked(audit: Audit, severity: Severity) -> None:
+    completion = audit.reports.completion
+    summary = [
+        box for box in completion.boxes if any(is_about(title, "result") for title in box[0].under[-1:])
+    ]
+    # A cross in a table may be the expected result of a case, so only a true box counts.
+    open_boxes = [
+        c for c, ticked in (*audit.reports.self_check.boxes, *summary) if not (ticked or c.in_table)
+    ]
+    open_boxes += [
+        remark
+        for remark in completion.remarks("result")
+        if re.match(r"(?i)\W*(?:全部通过|all passed)[*\s]*[:：][*\s]*(?:否|no\b)", remark.text)
+    ]
+    if open_boxes:
+        audit.report(
+            READY,
+            "unticked",
+            (open_boxes[0].path, open_boxes[0].line),
+            expected=f"every box of the self-check ticked for {audit.reports.status.value}",
+            actual=f"it leaves {plural(len(open_boxes), 'box', 'boxes')} open: "
+            + some(f'"{audit.quote(box.text, 80)}"' for box in open_boxes),
+            fix="Finish that work before you tick it, or report another status.",
+            severity=severity,
+        )
+
+
+def _concerns(audit: Audit) -> None:
+    completion = audit.reports.completion
+    audit.concerns = completion.remarks("concerns")[:20]
+    for concern in audit.concerns:
+        says = f"was handed in with a concern: {audit.quote(concern.text)}"
+        audit.remark("7.5", "concern", (concern.path, concern.line), says, "Review this first.")
+    if not audit.concerns:
+        place = completion.path, audit.reports.status.line
+        audit.remark(
+            "7.5", "concern", place, "has concerns, and none could be read.", "List them under `Concerns`."
+        )
+
+
+def check_needs(audit: Audit, others: Mapping[str, Audit]) -> None:
+    context, task = audit.context, audit.task
+    for needed in task.depends_on:
+        if audit.checked and needed.id in others and not _is_ready(others[needed.id], needed):
+            says = f"depends on `{needed.id}`, which is not ready."
+            audit.remark(
+                READY,
+                "dependency-not-ready",
+                audit.in_contract(needed.line),
+                says,
+                f"Finish `{needed.id}` first.",
+                None,
+            )
+    for source in task.inputs:
+        if (
+            source.path in context.head
+            or source.path in audit.index.folders
+            or source.path in context.merge_base
+        ):
+            continue
+        if not any(other.task.owns(source.path) for other in others.values()):
+            says = f"was to read `{source.path}`, which is not in the repository."
+            fix = "Add the file or correct its path, and see that the task did not have to guess."
+            audit.remark(READY, "missing-input", audit.in_contract(source.line), says, fix)
+
+
+def _is_ready(other: Audit, needed: Dependency) -> bool:
+    return is_handed_in(other) or (needed.interface_only and other.reports.declaration.written)
