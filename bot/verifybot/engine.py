@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from verifybot.execution.workspace import remove_tree
 from verifybot.gates import GATES
 from verifybot.gates.context import Context
 from verifybot.gates.contract.selection import require_tasks
@@ -80,7 +79,7 @@ def prepare(repo: Repo, request: Request, host: Host) -> Iterator[Context]:
             request, shown, repo, change, head, merge_base, tip, rules, gates, plan, redactor, folder
         )
     finally:
-        remove_tree(folder)
+        host.remove(folder)
 
 
 def _chosen(request: Request, config: Config) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from tests.app.support import (
     repository,
     running,
 )
+from tests.declared.declaring import FILE, capability, v1
 from tests.support.repos import CONFIG, ROOT
 from verifybot_workers.commands.table import COMMANDS, help_text
 
@@ -85,7 +86,7 @@ def test_a_mistake_gets_a_short_reply(stack, blocked):
     }.items():
         reply = ask(stack, blocked, text)
         assert expected in reply
-        assert len(reply) < 500
+        assert len(reply) < 600
     assert len(blocked.check_runs()) == 1
     assert "is closed" in ask(stack, blocked.update("closed", state="closed"), "/verify")
 
@@ -178,6 +179,30 @@ def test_accepted_rules_hold_for_that_content_only(stack):
     assert "accepted by maintainer" in pull.comment
     assert stack.settle(pull.enqueue()).check.conclusion == "success"
     assert stack.settle(pull.push(config(test={"run": ":"}))).check.conclusion == "failure"
+
+
+def declaring(stack, name, script, **keys):
+    declared = capability(name, command={"argv": ["sh", "-c", script], "cwd": "."}, **keys)
+    return repository(stack, {FILE: v1(declared)})
+
+
+def test_full_runs_the_candidate_level_and_a_plain_rerun_does_not_undo_that(stack):
+    pull = stack.settle(declaring(stack, "slow", "false", stages=["candidate"]).open_pull(NOTES))
+    assert "You need write access" in ask(stack, pull, "/verify full", "author")
+    ask(stack, pull, "/verify full")
+    assert "reused" not in pull.comment
+    ask(stack, pull, "/verify", "author")
+    assert conclusions(pull) == ["success", "failure", "failure"]
+
+
+def test_an_authorization_holds_for_that_content_only(stack):
+    pull = stack.settle(declaring(stack, "live", "true", authorization="explicit").open_pull(NOTES))
+    assert "`/verify authorize live`" in pull.comment
+    assert "There are: `live`" in ask(stack, pull, "/verify authorize liv")
+    ask(stack, pull, "/verify authorize live")
+    assert conclusions(pull) == ["action_required", "success"]
+    assert stack.settle(pull.enqueue()).check.conclusion == "success"
+    assert conclusions(stack.settle(pull.push(PASSES))) == ["action_required"]
 
 
 def test_an_invalid_base_config_is_incomplete_until_its_repair_is_accepted(stack):

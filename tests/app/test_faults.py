@@ -76,6 +76,15 @@ def test_a_worker_that_is_killed_while_it_writes_posts_nothing_twice(hasty):
     assert_passed_once(hasty, pull)
 
 
+def test_a_replaced_run_that_cannot_be_cancelled_does_not_keep_its_worker(hasty):
+    repo = repository(hasty)
+    fetch = hasty.github.fail(f"{repo.full_name}.git/info/refs", delay=60)
+    pull = repo.open_pull(NOTES)
+    hasty.wait_for(lambda: fetch.hits)
+    assert_passed_once(hasty, pull.push(PASSES))
+    assert f"{repo.id}:verify:pull-1 does not end" in hasty.log
+
+
 def test_a_killed_web_process_loses_no_delivery(hasty):
     repo = repository(hasty)
     before = repo.open_pull(NOTES)

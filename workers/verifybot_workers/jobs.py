@@ -1,7 +1,9 @@
 """The table of jobs, and what becomes of a task when its job fails. Every job must be safe to repeat."""
 
 import logging
+import os
 import threading
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -24,6 +26,7 @@ _MOST_TRIES = 4
 _MOST_TRIES_IN_AN_OUTAGE = 8640  # three days at the longest wait
 _MOST_DEATHS = 5
 _LONGEST_WAIT = 30
+_LONGEST_JOB = 6 * 3600
 _CANCEL_POLL_SECONDS = 0.25
 
 
@@ -49,13 +52,26 @@ JOBS = {
 }
 
 
+class _Minder:
+    """Keeps a job's claim alive, and ends a process whose job is stuck where cancelling cannot reach."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._deadline = time.monotonic() + _LONGEST_JOB
+
+    def look(self) -> None:
+        job, now = self._job, time.monotonic()
+        if job.cancel.is_set():
+            self._deadline = min(self._deadline, now + 3 * job.settings.lease)
+        if now > self._deadline:
+            log.error("%s does not end, so its worker does", job.task.id)
+            os._exit(os.EX_SOFTWARE)
+        if not job.queue.renew(job.claim, job.settings.lease):
+            job.cancel.set()
+
+
 def perform(services: Services, claim: Claim, cancel: threading.Event) -> None:
     """Runs a claimed task's job, then finishes the task or postpones it."""
-
-    def keep_claim() -> None:
-        if not services.queue.renew(claim, services.settings.lease):
-            cancel.set()
-
     task = claim.task
     if task is None or task.kind not in JOBS:
         log.warning("%s is left for a worker of another version", claim.id)
@@ -63,7 +79,7 @@ def perform(services: Services, claim: Claim, cancel: threading.Event) -> None:
         return
     job = Job(services, claim, task, JOBS[task.kind].permissions, cancel)
     try:
-        with repeating(keep_claim, _CANCEL_POLL_SECONDS):
+        with repeating(_Minder(job).look, _CANCEL_POLL_SECONDS):
             _run(job)
     except Cancelled:
         services.queue.postpone(claim, 0)

@@ -6,23 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from verifybot import engine, sandbox
+from verifybot import sandbox
 from verifybot.execution.executor import Command, Executor
 from verifybot.execution.process import Completed
 from verifybot.execution.workspace import Workspace
 from verifybot.git.changes import Refs, changed_files
 from verifybot.git.repo import Repo
+from verifybot.git.tree import Tree
 from verifybot.model.errors import CannotVerify
 from verifybot.model.findings import Waiver, digest
-from verifybot.model.plan import Level
 from verifybot.policy.config.schema import Config
 from verifybot.policy.request import Request
+from verifybot.policy.rules import Rules, load_rules
+from verifybot.reviewer.backends import reviewer_from
 from verifybot.runs.host import Host
 from verifybot_workers.context import Job
 from verifybot_workers.disk import work_folder
 from verifybot_workers.existing_ci import Reading, awaited_by, read_checks
 from verifybot_workers.mirror import fetched
-from verifybot_workers.subjects import Subject, Subjects
+from verifybot_workers.subjects import Subject, Subjects, Target
 
 DRAFT = (
     "This pull request is a draft, so its code was not run. Mark it ready for review, or comment `/verify`."
@@ -37,19 +39,24 @@ class Session:
     repo: Repo
     request: Request
     host: Host
+    base: str
+    merge_base: str
+    head: str
     content: str
     """A digest of the files that the change touches, as it leaves them."""
 
-    def configured(self) -> tuple[Request, Config, Reading]:
+    def configured(self) -> tuple[Request, Rules, Reading]:
         """The request with the App's own keys of the config applied. Raises `ConfigError`."""
-        with engine.prepare(self.repo, self.request, self.host) as context:
-            config = context.config
-        reading = read_checks(self.job, self.subject, awaited_by(config))
-        hold = self._hold(config) or self.request.hold_code
-        return replace(self.request, given=reading.outcomes, hold_code=hold), config, reading
+        tip, merge_base, head = (
+            Tree(self.repo, commit) for commit in (self.base, self.merge_base, self.head)
+        )
+        rules = load_rules(self.request, tip=tip, merge_base=merge_base, head=head)
+        reading = read_checks(self.job, self.subject, awaited_by(rules.config))
+        hold = self._hold(rules.config) or self.request.hold_code
+        return replace(self.request, given=reading.outcomes, hold_code=hold), rules, reading
 
     def _hold(self, config: Config) -> str:
-        subject, head, author = self.subject, self.request.refs.head, self.request.refs.author
+        subject, head, author = self.subject, self.head, self.request.refs.author
         unvouched = (
             config.first_time_contributors == "hold" and subject.by_newcomer and subject.released != head
         )
@@ -75,28 +82,54 @@ def open_session(job: Job, subject: Subject) -> Iterator[Session]:
     target, settings = subject.target, job.settings
     assert target
     with fetched(job, target) as (repo, base), work_folder(settings.data_dir) as folder:
-        content = _content(repo, base, target.head, target.base_name)
-        waivers, accepted_by = _grants(job, subject, content)
+        merge_base = repo.attempt("merge-base", base, target.head).stdout.decode().strip() or base
+        files = changed_files(repo, merge_base, target.head)
+        content = digest(target.base_name, *(f"{f.old_path}\0{f.path}\0{f.mode}\0{f.blob}" for f in files))
+        request = _granted(job, subject, content, _request(subject, target, base))
         executor = _executor(job, subject.key, target.base_name)
-        request = Request(
-            refs=Refs(
-                base,
-                target.head,
-                None,
-                target.description or None,
-                target.base_name,
-                target.branch,
-                target.author,
-            ),
-            level=Level.CANDIDATE if subject.group else Level.AFFECTED,
-            accepted_by=accepted_by,
-            accept_hint="`/verify accept-rules`",
-            waivers=waivers,
-            hold_code=executor.problem if isinstance(executor, _Refusing) else "",
+        if isinstance(executor, _Refusing):
+            request = replace(request, hold_code=executor.problem)
+        host = Host(
+            job.store,
+            executor,
+            work_dir=folder,
+            remove=lambda _: None,  # it goes with `folder`, once the result is published
+            secrets=(*settings.secrets, *job.services.app.secrets()),
+            cancel=job.cancel,
+            reviewer=reviewer_from(os.environ, data_dir=settings.data_dir),
         )
-        secrets = (*settings.secrets, *job.services.app.secrets(), *executor.secrets)
-        host = Host(job.store, executor, work_dir=folder, secrets=secrets, cancel=job.cancel)
-        yield Session(job, subject, repo, request, host, content)
+        yield Session(job, subject, repo, request, host, base, merge_base, target.head, content)
+
+
+def _request(subject: Subject, target: Target, base: str) -> Request:
+    in_full = "`/verify full` asked for it" if subject.in_full == target.head else ""
+    refs = Refs(base, target.head, base_name=target.base_name, branch=target.branch, author=target.author)
+    return Request(
+        refs=replace(refs, description=target.description or None),
+        candidate_because="it is in a merge queue" if subject.group else in_full,
+        reuse=subject.run_without_reuse != subject.run,
+        accept_hint="`/verify accept-rules`",
+        authorize_hint="`/verify authorize ID`",
+    )
+
+
+def _granted(job: Job, subject: Subject, content: str, request: Request) -> Request:
+    """Adds what maintainers have allowed. A merge queue's entry inherits it from its pull request."""
+    if subject.group and subject.group.pull_number:
+        subjects = Subjects(job.store)
+        subject = subjects.get(Subject.for_pull(subject.group.pull_number).key) or subject
+        result = subjects.result(subject)
+        content = result.content if result else ""
+    rulings = {key: ruling for key, ruling in subject.rulings.items() if ruling.content in (None, content)}
+    accepted = subject.acceptance
+    return replace(
+        request,
+        waivers=tuple(
+            Waiver(key, ruling.reason, ruling.by) for key, ruling in rulings.items() if ruling.reason
+        ),
+        accepted_by=accepted.by if accepted and accepted.content == content else None,
+        authorized={name: each.by for name, each in subject.authorized.items() if each.content == content},
+    )
 
 
 def _executor(job: Job, scope: str, base_branch: str) -> Executor:
@@ -110,25 +143,3 @@ def _executor(job: Job, scope: str, base_branch: str) -> Executor:
         )
     except CannotVerify as error:
         return _Refusing(str(error))
-
-
-def _content(repo: Repo, base: str, head: str, base_name: str) -> str:
-    merge_base = repo.attempt("merge-base", base, head).stdout.decode().strip()
-    files = changed_files(repo, merge_base or base, head)
-    return digest(base_name, *(part for f in files for part in (f.old_path, f.path, f.mode, f.blob or "")))
-
-
-def _grants(job: Job, subject: Subject, content: str) -> tuple[tuple[Waiver, ...], str | None]:
-    """What maintainers have allowed. A merge queue's entry inherits it from its pull request."""
-    if subject.group and subject.group.pull_number:
-        subjects = Subjects(job.store)
-        subject = subjects.get(Subject.for_pull(subject.group.pull_number).key) or subject
-        result = subjects.result(subject)
-        content = result.content if result else ""
-    waivers = tuple(
-        Waiver(key, ruling.reason, ruling.by)
-        for key, ruling in subject.rulings.items()
-        if ruling.reason and ruling.content in (None, content)
-    )
-    accepted = subject.acceptance
-    return waivers, accepted.by if accepted and accepted.content == content else None

@@ -41,10 +41,10 @@ class Ruling(BaseModel):
     """Comment ids only grow, so this orders rulings that arrive out of order."""
 
 
-class Acceptance(BaseModel):
+class Grant(BaseModel):
     by: str
     content: str
-    """The `Result.content` that was accepted."""
+    """The `Result.content` that it holds for."""
 
 
 class Subject(BaseModel):
@@ -69,7 +69,12 @@ class Subject(BaseModel):
     """The run that the comment describes."""
 
     rulings: dict[str, Ruling] = {}
-    acceptance: Acceptance | None = None
+    acceptance: Grant | None = None
+    """Of the change's own rules."""
+    authorized: dict[str, Grant] = {}
+    in_full: str = ""
+    """The head that is verified at the candidate level, also by later runs."""
+    run_without_reuse: str = ""
     asked_for: str = ""
     """The head for which someone asked for a run, draft or not."""
     released: str = ""
@@ -123,6 +128,8 @@ class Result(BaseModel):
     head: str = ""
     content: str = ""
     """A digest of what the change does, which a rebase or a new message leaves as it is."""
+    capabilities: list[str] = []
+    """The ids that can be authorized."""
     held_as_draft: bool = False
     authors_may_waive: bool = False
     awaited: list[Awaited] = []

@@ -1,6 +1,7 @@
 """The job that verifies a subject."""
 
 import logging
+from contextlib import ExitStack
 
 from redis import RedisError
 
@@ -32,18 +33,9 @@ def verify(job: Job) -> None:
     with reconciled(job, known) as subject:
         wanted = subject.run == run and subject.target is not None and subjects.result(subject) is None
         subject.started |= wanted
-    if not wanted:
-        return
-    result = _reach_result(job, subject)
-    log.info("%s %s: %s", job.task.repository, subject.key, result.check.title)
-    # Stored before it is published, so that trouble at GitHub never costs a second run.
-    with job.lock():
-        if (now := subjects.get(subject.key)) is None or now.run != run:
-            return
-        subjects.save_result(subject, result)
-    if result.check.finished:
-        job.services.on_result(job, result)
-    reconcile(job, subject)
+    if wanted:
+        with ExitStack() as clean_up:
+            _publish(job, subject, _reach_result(job, subject, clean_up))
 
 
 def explain_failure(job: Job, error: Exception) -> str:
@@ -57,33 +49,47 @@ def explain_failure(job: Job, error: Exception) -> str:
     return f"The worker failed with {type(error).__name__}. Its log has the details for the operator."
 
 
-def _reach_result(job: Job, subject: Subject) -> Result:
+def _publish(job: Job, subject: Subject, result: Result) -> None:
+    """The result is stored first, so that trouble at GitHub never costs a second run."""
+    log.info("%s %s: %s", job.task.repository, subject.key, result.check.title)
+    subjects = Subjects(job.store)
+    with job.lock():
+        if (now := subjects.get(subject.key)) is None or now.run != subject.run:
+            return
+        subjects.save_result(subject, result)
+    if result.check.finished:
+        job.services.on_result(job, result)
+    reconcile(job, subject)
+
+
+def _reach_result(job: Job, subject: Subject, clean_up: ExitStack) -> Result:
     if job.claim.deaths >= _MOST_DEATHS:
         problem = f"The worker died during each of {job.claim.deaths} attempts. It may be short of memory."
         return results.without_report(subject, "the run did not end", problem, _AGAIN)
     try:
-        with open_session(job, subject) as session:
-            return _run(session).model_copy(
-                update={"head": session.request.refs.head, "content": session.content}
-            )
+        session = clean_up.enter_context(open_session(job, subject))
+        return _run(session).model_copy(update={"head": session.head, "content": session.content})
     except Exception as error:
-        return results.without_report(
-            subject, "the change could not be verified", explain_failure(job, error), _AGAIN
-        )
+        problem = explain_failure(job, error)
+        return results.without_report(subject, "the change could not be verified", problem, _AGAIN)
 
 
 def _run(session: Session) -> Result:
     subject = session.subject
     try:
-        request, config, reading = session.configured()
+        request, rules, reading = session.configured()
     except ConfigError as error:
         fix = "Repair it. On the pull request that does so, a maintainer comments `/verify accept-rules`."
         return results.without_report(
             subject, "the config is invalid", explain_failure(session.job, error), fix
         )
     report = engine.verify(session.repo, request, session.host)
-    result = results.from_report(subject, report, config)
-    result.awaited, result.awaited_state = awaited_by(config), reading.state
+    result = results.from_report(subject, report, rules.config)
+    result.awaited, result.awaited_state = awaited_by(rules.config), reading.state
+    declared = [capability for each in rules.declarations for capability in each.capabilities]
+    result.capabilities = sorted(
+        {name for each in declared for name in (each.id, *(c.id for c in each.claims))}
+    )
     result.held_as_draft = request.hold_code == DRAFT
     if report.verdict is not Verdict.INCOMPLETE:
         return result

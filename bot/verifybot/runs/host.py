@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from verifybot.execution.executor import Executor
+from verifybot.execution.workspace import remove_tree
 from verifybot.store.base import Store
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ class Host:
     executor: Executor = field(default_factory=Executor)
     work_dir: Path | None = None
     """Where each verification makes, and then removes, its own folder. None is the system's temporary one."""
+    remove: Callable[[Path], None] = remove_tree
+    """Removes that folder. It can take seconds, so a host may put it off until it has given the answer."""
     cache_dir: Path | None = None
     """Where tools keep their caches between verifications of a working tree."""
     secrets: tuple[str, ...] = field(default=(), repr=False)

@@ -179,7 +179,7 @@ class TaskQueue:
         return self._redis.eval(script, len(keys), *keys, *args)
 
     def _add_turn(self, lane: Lane, pipeline: Any) -> None:
-        # No time limit: each command has its own, and a turn that is lost is offered again.
+        # RQ's time limit would leave a job's processes running, so the worker keeps its own.
         self.turns[lane].enqueue_call(
             TURN, (lane,), timeout=-1, result_ttl=0, failure_ttl=60, description=lane, pipeline=pipeline
         )

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from verifybot.gates import GATES
-from verifybot.model.text import did_you_mean, shorten
+from verifybot.model.text import did_you_mean, shorten, some
 from verifybot.render.escape import code
 from verifybot_workers.commands.call import Call, Mistake
-from verifybot_workers.subjects import Acceptance, KnownFinding, Result, Ruling
+from verifybot_workers.subjects import Grant, KnownFinding, Result, Ruling
 
 _SHORTEST_ID = 6
 
@@ -14,6 +14,11 @@ _SHORTEST_ID = 6
 def again(call: Call) -> None:
     _vouch(call)
     call.run_again()
+
+
+def full(call: Call) -> None:
+    again(call)
+    call.subject.in_full, call.subject.run_without_reuse = call.target.head, call.subject.run
 
 
 def gates(call: Call) -> None:
@@ -37,12 +42,8 @@ def waive(call: Call) -> None:
     finding, reason = _finding(call), " ".join(call.words[1:])
     if not finding.waivable:
         raise Mistake("That names something that could not be verified, which cannot be waived.")
-    _rule(
-        call,
-        finding.fingerprint,
-        shorten(reason, 400),
-        None if finding.names_content else _content_seen(call),
-    )
+    content = None if finding.names_content else _content_seen(call)
+    _rule(call, finding.fingerprint, shorten(reason, 400), content)
 
 
 def unwaive(call: Call) -> None:
@@ -55,7 +56,16 @@ def unwaive(call: Call) -> None:
 
 
 def accept_rules(call: Call) -> None:
-    call.subject.acceptance = Acceptance(by=call.user.login, content=_content_seen(call))
+    call.subject.acceptance = Grant(by=call.user.login, content=_content_seen(call))
+    call.run_again()
+
+
+def authorize(call: Call) -> None:
+    name, known = call.words[0].strip("`"), _result(call).capabilities
+    if name not in known:
+        listed = f" There are: {some(map(code, known), 12)}." if known else " The base declares none."
+        raise Mistake(f"There is no capability {code(shorten(name, 80))}.{listed}")
+    call.subject.authorized[name] = Grant(by=call.user.login, content=_content_seen(call))
     call.run_again()
 
 
@@ -69,10 +79,7 @@ def _vouch(call: Call) -> None:
 
 def _answer_later(call: Call, kind: str, **args: object) -> None:
     key = "-".join([str(call.comment.id), *call.words])[:100]
-    task = call.job.follow_up(
-        kind, key, "slow", {"subject": call.subject.key, "comment": call.comment.id, **args}
-    )
-    call.job.queue.submit(task)
+    call.job.queue.submit(call.job.follow_up(kind, key, "slow", {"subject": call.subject.key, **args}))
 
 
 def _rule(call: Call, fingerprint: str, reason: str | None, content: str | None = None) -> None:

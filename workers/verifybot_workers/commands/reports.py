@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from verifybot import engine
+from verifybot.doctor import diagnose
 from verifybot.github.comments import put_comment
 from verifybot.model.findings import digest
+from verifybot.render.doctor import markdown as plan_markdown
 from verifybot.render.escape import fence
 from verifybot_workers.context import Job
 from verifybot_workers.results import markdown
@@ -25,10 +27,7 @@ def gates(job: Job) -> None:
 
 def doctor(job: Job) -> None:
     def run(session: Session) -> str:
-        from verifybot.doctor import diagnose
-        from verifybot.render import doctor
-
-        return doctor.markdown(diagnose(session.repo, session.configured()[0], session.host))
+        return plan_markdown(diagnose(session.repo, session.configured()[0], session.host))
 
     _reply(job, run)
 

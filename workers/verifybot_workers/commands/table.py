@@ -40,12 +40,16 @@ SOME_GATES = Command(
 COMMANDS = (
     AGAIN,
     SOME_GATES,
+    Command("full", "", Who.WRITER, "Verify at the candidate level, reusing nothing", handlers.full),
     Command("doctor", "", Who.WRITER, "Show the plan as the sandbox sees it", handlers.doctor),
     Command("explain", "FINDING", Who.WRITER, "Show a finding's evidence and fix", handlers.explain),
     Command("waive", "FINDING REASON", Who.MAINTAINER, "Accept a finding; it stays visible", handlers.waive),
     Command("unwaive", "FINDING", Who.MAINTAINER, "Take a waiver back", handlers.unwaive),
     Command(
         "accept-rules", "", Who.MAINTAINER, "Verify this content under its own rules", handlers.accept_rules
+    ),
+    Command(
+        "authorize", "ID", Who.MAINTAINER, "Let a declared capability run on this content", handlers.authorize
     ),
     Command("help", "", Who.ANYONE, "Show this table", lambda call: help_text()),
 )
