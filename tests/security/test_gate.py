@@ -124,6 +124,7 @@ def test_uncommitted_work_is_read_and_ignored_files_are_not(project):
     project.write({"a.py": f"1\n{token(1)}\n", "new.py": token(2), ".env": f"T={token(3)}\n"})
     result = check(project)
     assert result.found("security") == [(GITHUB, "a.py", 2), (GITHUB, "new.py", 1)]
+    assert result.gate("security")["summary"] == "2 secrets in 2 files of the uncommitted work"
     assert "Before you commit" in result.findings("security")[0]["fix"]
 
 

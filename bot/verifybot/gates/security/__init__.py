@@ -56,7 +56,9 @@ def _scan(context: Context, ignored: PathScope) -> Outcome:
         for leak in find_leaks(context, reader, wanted, ignored)
     ]
     files = len({version.file.path for version in wanted}) - len(too_large)
-    summary = f"{_tally(findings)} in {plural(files, 'file')} of {plural(len(commits), 'commit')}"
+    made = sum(not commit.uncommitted for commit in commits)
+    sources = [plural(made, "commit")] * bool(made) + ["the uncommitted work"] * context.change.dirty
+    summary = f"{_tally(findings)} in {plural(files, 'file')} of {' and '.join(sources)}"
     return Outcome(summary, [*findings, *map(_too_large, too_large)], unread=unread)
 
 
