@@ -148,6 +148,20 @@ class Planter:
             path, found.start(), f"{'<' * 7} HEAD\n{found[0]}{'=' * 7}\n{'>' * 7} topic\n"
         )
 
+    def migration(self, path: str) -> Edits:
+        return {f"{Path(path).parent}/migrations/0002_note.sql": "ALTER TABLE users ADD COLUMN note text;\n"}
+
+    def pipeline(self, path: str) -> Edits:
+        file = self.random.choice(sorted(self.folder.glob(".github/workflows/*.y*ml")))
+        step = f"\n  planted:\n    steps:\n      - run: echo {path}\n"
+        return {str(file.relative_to(self.folder)): file.read_text() + step}
+
+    def withdrawn(self, path: str) -> Edits:
+        files, pattern = self.language["public"]
+        path = self.random.choice([other for other in self.product if re.search(files, other)])
+        found = self.pick(pattern, path)
+        return found and self.insert(path, found.end("name"), "2" if found["defined"] else " as Renamed")
+
     def kinds(self) -> dict[str, tuple[str, Callable[[str], Edits]]]:
         """For each kind, the rules that count as finding it, and how to plant it in a file."""
         return {
@@ -166,6 +180,9 @@ class Planter:
             "Conflict marker": ("conflict-marker", self.conflict),
             "Debugging": ("debugging", self.snippet("debugging")),
             "Data deletion": ("risk-data-deletion", self.snippet("deletion")),
+            "Migration": ("risk-migration", self.migration),
+            "CI or release change": ("risk-(?:ci|release)", self.pipeline),
+            "Public API removed": ("risk-removed-api", self.withdrawn),
         }
 
 
@@ -180,13 +197,17 @@ def trial(folder: Path, ending: str, each: int, seed: int) -> dict[str, tuple[in
                 continue
             tried.append(edits)
             for name, text in edits.items():
+                (folder / name).parent.mkdir(exist_ok=True)
                 (folder / name).write_text(text, "utf-8")
-            found = any(f.rule == f"review/{rule}" for f in review(repo, Refs(base="HEAD")).findings)
+            found = any(
+                re.fullmatch(f"review/{rule}", f.rule) for f in review(repo, Refs(base="HEAD")).findings
+            )
             counts[found] += 1
             if not found:
                 changed = re.findall(r"(?m)^\+(?!\+).+", repo.text("diff", "-U0"))
-                print(f"- missed: {kind}, {' '.join(edits)}: {changed[0][:120]}", flush=True)
+                print(f"- missed: {kind}, {' '.join(edits)}: {''.join(changed[:1])[:120]}", flush=True)
             repo.run("reset", "-q", "--hard")
+            repo.run("clean", "-qfd")
         results[kind] = counts[True], counts.total()
     return results | {"All": (sum(a for a, _ in results.values()), sum(b for _, b in results.values()))}
 

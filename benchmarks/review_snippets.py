@@ -57,6 +57,7 @@ LANGUAGES = {
         "own_import": r"^from (?P<module>(?:\.|{own}\.)[\w.]*\w) import",
         "own_name": r"^from (?:\.|{own}\.)[\w.]*\w import (?P<name>\w+)",
         "outside_import": "import zeromatrix",
+        "public": (r"__init__\.py$", r"^from {own}\.(?!core)[\w.]+ import (?P<defined>)(?P<name>[A-Z]\w+)$"),
         "cycle": _python_cycle,
         "real": "def NAME(a):\n    return a + 1",
         "stubs": [
@@ -77,6 +78,7 @@ LANGUAGES = {
         "own_import": r"from '(?P<module>\.[^']*\w)'$",
         "own_name": r"^import (?:type )?\{ (?P<name>\w+)(?:,[^}]*| )\} from '\.",
         "outside_import": "import 'zeromatrix'",
+        "public": (r"^src/(?:\w+/[\w-]+/)?index\.ts$", r"^export (?P<defined>const |function )(?P<name>\w+)"),
         "cycle": _typescript_cycle,
         "real": "export function NAME(a: number) { return a + 1 }",
         "stubs": [
@@ -96,6 +98,7 @@ LANGUAGES = {
         "own_import": r'^\t"(?P<module>[^"]*/{own}/(?:v\d+/)?(?:pkg|internal)/[^"]+)"',
         "own_name": r'(?s)/{own}/(?:v\d+/)?(?:pkg|internal)/(?:\w+/)*(\w+)"\n.*?[ *(]\1\.(?P<name>[A-Z]\w+)',
         "outside_import": 'import _ "example.com/zeromatrix"',
+        "public": (r"^pkg/", r"^(?P<defined>func )(?P<name>[A-Z]\w+)"),
         "cycle": _go_cycle,
         "real": "func NAME(a int) int { return a + 1 }",
         "stubs": [
@@ -118,6 +121,7 @@ LANGUAGES = {
         "own_import": r"^use crate::(?:\{\s*)?(?P<module>[a-z_]+)::",
         "own_name": r"^use crate::(?:\{\s*)?(?:\w+::)*\{?(?P<name>[A-Z]\w+)[,;}]",
         "outside_import": "use zeromatrix::Matrix;",
+        "public": (r"/lib\.rs$", r"^pub (?P<defined>fn |struct |enum |trait )(?P<name>\w+)"),
         "cycle": _rust_cycle,
         "real": "pub fn NAME(a: u8) -> u8 { a + 1 }",
         "stubs": [

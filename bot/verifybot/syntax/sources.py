@@ -101,7 +101,9 @@ class Sources:
 
     def content(self, path: str) -> bytes:
         """Empty if there is no such file, and cut just past the size limit."""
-        if is_code(path) and self.blobs.get(path) not in self.cache.contents and self.cache.size < _MEMORY:
+        if (blob := self.blobs.get(path)) in self.cache.contents:
+            return self.cache.contents[blob]
+        if blob and is_code(path) and self.cache.size < _MEMORY:
             self.preload(filter(is_code, self.folders.get(posixpath.dirname(path), [])))  # often wanted next
         return dict(self.stream([path])).get(path, b"")
 

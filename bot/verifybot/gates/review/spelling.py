@@ -51,5 +51,7 @@ def _differ(one: str, other: str) -> bool:
     one, other = one.strip("_"), other.strip("_")
     if one.isupper() or other.isupper():
         return one.isupper() and other.isupper() and one != other
+    if one[:1].isupper() != other[:1].isupper() and "_" in one + other:
+        return False  # `ResponseClass` the type, `response_class` the value
     start = max(len(name) - len(name.lstrip(ascii_uppercase)) for name in (one, other))
     return one[:start].lower() + one[start:] != other[:start].lower() + other[start:]

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
-from verifybot.syntax.languages import ending, is_code
+from verifybot.syntax.languages import ending
 from verifybot.syntax.outline import Import
 from verifybot.syntax.resolvers.base import Resolver, only, settled, strings, symbol, table
 from verifybot.syntax.resolvers.node_packages import NodePackages, is_builtin, substitutions
@@ -80,17 +81,18 @@ class _JavaScript(Resolver):
         bare = stem.rpartition(".")[0]
         compiled_from = [bare + source for source in _SOURCES_OF.get(ending(stem), ())]
         named = [*compiled_from, stem] if self.checks_calls(path) else [stem, *compiled_from]
-        for file in (*named, *(stem + e for e in _ENDINGS), *(join(stem, "index" + e) for e in _ENDINGS)):
+        index = f"{stem}/index".lstrip("/")
+        for file in chain(named, (start + e for start in (stem, index) for e in _ENDINGS)):
             if file in self.sources.blobs:
                 if (
                     self.checks_calls(path)
                     and (types := file.removesuffix(".js") + ".d.ts") in self.sources.blobs
                 ):
                     return Module(types)
-                return Module(file) if is_code(file) and ending(file) in "".join(_ENDINGS) else None
+                return Module(file) if file.endswith(_ENDINGS) else None
         # `./a` may be a.json, a.vue, a.ios.js or a folder with a package.json.
         nearby = [*self.sources.folders.get(stem.rpartition("/")[0], ()), *self.sources.folders.get(stem, ())]
-        starts = (f"{stem}.", join(stem, "index."), join(stem, "package.json"))
+        starts = (f"{stem}.", f"{index}.", join(stem, "package.json"))
         if any(
             file.startswith(starts) and not re.search(r"\.(?:test|spec|stories|md)\b", file)
             for file in nearby
