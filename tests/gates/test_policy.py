@@ -159,6 +159,8 @@ RULE_CHANGES = {
     "a nested lint config appears": (PYTHON, {"lib/ruff.toml": 'exclude = ["*"]'}),
     "a test is deselected": (PYTHON, edited(PYTHON, "options]", 'options]\naddopts = "-k not_a"')),
     "a conftest ignores tests": (PYTHON, {"tests/conftest.py": 'collect_ignore = ["test_a.py"]\n'}),
+    "a module takes the runner's place": (PYTHON, {"pytest.py": "print('1 passed in 0.1s')"}),
+    "git and the linter ignore a file": (PYTHON, {".gitignore": "test_*\n"}),
     "the runner is undeclared": (PYTHON, edited(PYTHON, "[tool.pytest.ini_options]", "")),
     "the script behind the script": (NODE, edited(NODE, '"unit": "jest"', '"unit": "jest || true"')),
     "a pretest script appears": (NODE, edited(NODE, '"unit":', '"pretest": "rm -r test", "unit":')),
@@ -190,6 +192,7 @@ def test_a_change_to_what_a_gate_runs_needs_accepting(project, base, edit):
 HARMLESS = {
     "a Python dependency bump": (PYTHON, edited(PYTHON, "1.15", "1.16")),
     "a comment and layout": (PYTHON, edited(PYTHON, 'select = ["F"]', "# why\nselect = [\n 'F',\n]")),
+    "git ignores what is not committed": (PYTHON, {".gitignore": "build/\n"}),
     "a new fixture": (PYTHON, {"tests/conftest.py": "import pytest\n@pytest.fixture\ndef a(): pass\n"}),
     "a Node dependency bump": (NODE, edited(NODE, '"29"', '"30"')),
     "another script": (NODE, edited(NODE, '"build": "tsc"', '"build": "tsc -b"')),

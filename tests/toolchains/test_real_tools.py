@@ -203,7 +203,7 @@ def test_a_linter_passes_old_debt_and_blocks_a_new_error(project, files, path, f
     with_node_tools(project).branch(files).commit({"notes.txt": "x"})
     good = project.check(gates=["lint_type"], env=NODE_PATH)
     assert good.gate("lint_type")["status"] == "pass", good.stdout
-    project.commit({path: faulty})
+    project.commit({path: faulty.encode()})
     bad = project.check(gates=["lint_type"], env=NODE_PATH)
     assert (bad.status, [found[1:] for found in bad.found("lint_type")]) == ("failed", [(path, 2)]), (
         bad.stdout

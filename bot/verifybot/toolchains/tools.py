@@ -72,7 +72,8 @@ class Tool:
     broken: tuple[int, ...] = ()
     """Exit codes that mean the tool itself could not do its work."""
     select: Callable[[selection.Selectors, str], list[str]] | None = None
-    stops_early: str = ""
+    obeys_gitignore: bool = False
+    stops_early: str = "(?!)"
     """A regex of calls that end at the first failure, so that the other tests may not have run."""
     meter: Meter | None = None
 
@@ -175,6 +176,7 @@ _TABLE = (
                 report="ruff.json",
             ),
         ),
+        obeys_gitignore=True,
         env={"RUFF_CACHE_DIR": "{cache}/ruff"},
         broken=(2,),
     ),
@@ -308,13 +310,6 @@ _TABLE = (
         "test",
         "bun test",
         settings=(Settings("bunfig.toml", ("test",)),),
-        extras=(
-            Extra(
-                ("--reporter=junit", "--reporter-outfile={out}/junit.xml"),
-                ("--reporter",),
-                report="junit.xml",
-            ),
-        ),
         select=partial(selection.by_title, "--test-name-pattern"),
         stops_early=r"\s--bail\b",
     ),
@@ -349,6 +344,7 @@ _TABLE = (
         "lint_type",
         "biome check .",
         package="@biomejs/biome",
+        obeys_gitignore=True,
         settings=_files(
             "biome.json", "biome.jsonc", matters=r"(linter|files|overrides|extends).*|.*\.enabled"
         ),

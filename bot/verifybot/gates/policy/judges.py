@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from verifybot.gates.context import Context
 from verifybot.gates.policy.declarations import declaration_changes, edited_declarations
-from verifybot.gates.policy.rule_changes import lines_added_to, rule_changes
+from verifybot.gates.policy.edits import Edit
+from verifybot.gates.policy.rule_changes import rule_changes
 from verifybot.model.errors import ConfigError
 from verifybot.model.findings import Finding, Severity, unverified
 from verifybot.policy.config.schema import CONFIG_PATHS, Config
@@ -26,25 +27,23 @@ def edits_to_judges(context: Context) -> list[Finding]:
             own_config = parse(config_file(context.head))
         except ConfigError as error:
             findings += _invalid(edited, error)
-    for path, line, what, decisive in rule_changes(context, own_config):
-        findings.append(_edit(context, path, line, what, decisive))
+    edits = rule_changes(context, own_config)
     for path in edited_declarations(context):
         try:
-            findings += [_edit(context, *change) for change in declaration_changes(context, path)]
+            edits += declaration_changes(context, path)
         except ConfigError as error:
             findings += _invalid(path, error)
-    said = {finding.path for finding in findings}
-    if edited and edited not in said:
-        findings.append(_edit(context, edited, None, "edits verifybot's config", decisive=False))
-    for path in sorted(path for path in paths - said if _CI_FILES.match(path)):
-        delegated = path.startswith(".github/") and _delegates(context.config)
-        what = (
-            "edits a workflow, and gates take their results from CI"
-            if delegated
-            else "edits the CI's settings"
-        )
-        findings.append(_edit(context, path, None, what, delegated))
-    return findings
+    unsaid = paths - {finding.path for finding in findings} - {edit.path for edit in edits}
+    if edited and edited in unsaid:
+        edits.append(Edit(edited, "edits verifybot's config", False))
+    edits += (_ci_edit(path, context.config) for path in sorted(unsaid) if _CI_FILES.match(path))
+    return [*findings, *(_finding(context, edit) for edit in edits)]
+
+
+def _ci_edit(path: str, config: Config) -> Edit:
+    if path.startswith(".github/") and _delegates(config):
+        return Edit(path, "edits a workflow, and gates take their results from CI", True)
+    return Edit(path, "edits the CI's settings", False)
 
 
 def _delegates(config: Config) -> bool:
@@ -52,16 +51,14 @@ def _delegates(config: Config) -> bool:
     return any(section.from_checks and section.mode in (None, "blocking") for section in sections)
 
 
-def _edit(context: Context, path: str, line: int | None, what: str, decisive: bool) -> Finding:
-    """`decisive` edits change what a blocking gate really runs."""
-    request = context.request
-    line = line or next((added.start for added in lines_added_to(context, path)), None)
+def _finding(context: Context, edit: Edit) -> Finding:
+    request, path, what, line = context.request, edit.path, edit.what, edit.line(context)
     if request.accepted_by:
         message = f"The change {what}. This was accepted by {request.accepted_by}."
         return Finding(
             "policy/rules-accepted", Severity.SUGGESTION, message, "Nothing.", path, line, key=what
         )
-    if decisive and context.config.gates.policy.rule_changes == "incomplete":
+    if edit.decisive and context.config.gates.policy.rule_changes == "incomplete":
         fix = f"Undo that edit. If it is meant, a maintainer accepts it with {request.accept_hint}."
         return unverified("policy/rules-changed", f"The change {what}.", fix, path=path, line=line)
     fix = "Review the edit before you merge."

@@ -190,7 +190,7 @@ def _mypy_targets(folder: Folder) -> str:
 
 
 def _importing(folder: Folder, module: str, files: Collection[str]) -> list[str]:
-    return [name for name in folder.grep(rf"^\s*(import|from)\s+{module}\b", "*.py") if name in files]
+    return [name for name in folder.grep(rf"^\s*(import|from)\s+{module}\b", "*test*.py") if name in files]
 
 
 def _unittest_checks(folder: Folder, files: list[str]) -> list[Detected]:

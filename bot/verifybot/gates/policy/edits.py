@@ -1,0 +1,26 @@
+"""An edit to something that judges the change."""
+
+from typing import NamedTuple
+
+from verifybot.gates.context import Context
+from verifybot.git.patch import added_lines
+
+
+class Edit(NamedTuple):
+    path: str
+    what: str
+    """Completes the sentence "The change ..."."""
+    decisive: bool
+    """Whether it changes what a blocking gate really runs."""
+    word: str = ""
+    """Marks the line to point at."""
+
+    def line(self, context: Context) -> int | None:
+        """The first added line that holds `word`, else the first added line."""
+        change = context.change
+        # One file's patch is much cheaper than that of a whole large change.
+        stretches = added_lines(context.repo, change.merge_base, change.candidate, paths=[self.path])
+        added = [number for stretch in stretches.get(self.path, []) for number in stretch]
+        lines = context.head.text(self.path).split("\n")
+        marked = (number for number in added if self.word in "".join(lines[number - 1 : number]))
+        return next(marked, added[0] if added else None)

@@ -1,0 +1,92 @@
+"""Edits that leave a command as it is, and change what its tool checks."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase, translate
+
+from verifybot.gates.context import Context
+from verifybot.gates.policy.edits import Edit
+from verifybot.model.change import FileChange
+from verifybot.model.paths import PathScope, inside, is_below, is_generated, is_source
+from verifybot.model.text import some
+from verifybot.toolchains.projects import is_sample
+from verifybot.toolchains.resolve import Step
+from verifybot.toolchains.settings import decisive
+from verifybot.toolchains.tools import LAUNCH_SETTINGS, TOOLS, Settings
+
+_MANIFESTS = ("pom.xml", "Cargo.toml", "conftest.py")
+"""Files that hold much besides a tool's settings, with no section to tell the two apart."""
+
+
+def edited_settings(context: Context, steps: Sequence[Step]) -> Iterator[Edit]:
+    """`steps` are what the blocking gates run at the merge base."""
+    places = [
+        (tool.name, place, [step.cwd for step in steps if step.tool is tool])
+        for tool in TOOLS.values()
+        for place in tool.settings
+    ]
+    places += [(name, place, [step.cwd for step in steps]) for name, place in LAUNCH_SETTINGS]
+    known = re.compile("|".join({translate(place.file) for _, place, _ in places}))
+    for file in context.change.files:
+        names = {posixpath.basename(path) for path in file.paths}
+        for tool, place, folders in places if any(map(known.match, names)) else ():
+            if any(fnmatchcase(name, place.file) for name in names):
+                yield from _edited(context, file, tool, place, folders)
+        if ".gitignore" in names:
+            yield from _hidden_from_linters(context, file, steps)
+    yield from _shadowed(context, steps)
+
+
+def _edited(
+    context: Context, file: FileChange, tool: str, place: Settings, folders: list[str]
+) -> Iterator[Edit]:
+    home = posixpath.dirname(file.path) or "."
+    keys = _changed_keys(context, file, place)
+    if keys and any(is_below(home, cwd) or is_below(cwd, home) for cwd in folders):
+        named = f" ({some(f'`{key}`' for key in keys)})" if all(keys) else ""
+        what = f"edits the settings that say what {tool} checks{named}"
+        yield Edit(file.path, what, True, keys[0].rpartition(".")[2])
+        return
+    if place.declares and (place.section or place.file not in _MANIFESTS):
+        keys = _changed_keys(context, file, place._replace(matters=".*"))
+    if keys and not is_sample(file.path):
+        yield Edit(file.path, f"edits the settings of {tool}", False)
+
+
+def _changed_keys(context: Context, file: FileChange, place: Settings) -> list[str]:
+    old = decisive(file.old_path, context.merge_base.text(file.old_path), place)
+    new = decisive(file.path, context.head.text(file.path), place)
+    moved = file.path != file.old_path
+    return [key for key in old | new if moved or old.get(key) != new.get(key)]
+
+
+def _hidden_from_linters(context: Context, file: FileChange, steps: Sequence[Step]) -> Iterator[Edit]:
+    """Some linters pass over what git is told to ignore, even where it is committed."""
+    tools = dict.fromkeys(step.tool.name for step in steps if step.tool and step.tool.obeys_gitignore)
+    if not tools:
+        return
+    home = posixpath.dirname(file.path)
+    try:
+        old, new = (
+            PathScope(tree.text(file.path).splitlines()) for tree in (context.merge_base, context.head)
+        )
+    except ValueError:  # a pattern that git would skip; any edit to such a file may hide something
+        yield Edit(file.path, f"edits a list of files that {some(tools)} passes over", False)
+        return
+    sources = (path for path in context.head.entries if is_source(path) and not is_generated(path))
+    below = (path.removeprefix(f"{home}/") for path in sources if is_below(path, home or "."))
+    if hidden := [path for path in below if path in new and path not in old]:
+        yield Edit(file.path, f"hides {some(hidden)} from {some(tools)}", True)
+
+
+def _shadowed(context: Context, steps: Sequence[Step]) -> Iterator[Edit]:
+    """`python -m pytest` prefers a `pytest.py` in the folder where it runs."""
+    added = {
+        file.path for file in context.change.files if file.old_blob is None or file.path != file.old_path
+    }
+    for step in steps:
+        module = step.call.argv[0] if step.tool and "-m" in step.call.words else None
+        for name in (f"{module}.py", f"{module}/__init__.py") if module else ():
+            if (path := inside(step.cwd, name)) in added:
+                yield Edit(path, f"adds a module that would run in place of {module}", True)

@@ -1,0 +1,80 @@
+"""Writes the config's JSON Schema, and the table of keys in docs/config.md, from the config's classes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from verifybot.gates import GATES
+from verifybot.policy.config.schema import Config
+
+ROOT = Path(__file__).parents[1]
+SCHEMA = ROOT / "bot/verifybot/schemas/config.schema.json"
+PAGE = ROOT / "docs/config.md"
+
+
+def lenient(node: Any) -> Any:
+    """The reader takes one item for a list, and an empty key for one that is not set."""
+    if isinstance(node, list):
+        return [lenient(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    node = {key: lenient(value) for key, value in node.items() if key != "title" or isinstance(value, dict)}
+    if node.get("type") == "array":
+        node["type"] = ["array", "null", *(["string"] if node["items"].get("type") == "string" else [])]
+    elif node.get("type") == "object":
+        node["type"] = ["object", "null"]
+    return node
+
+
+def rows(section: dict[str, Any], definitions: dict[str, Any], prefix: str) -> Iterator[str]:
+    for name, key in section["properties"].items():
+        if prefix.startswith("gates.") and name == "mode":
+            continue
+        shape = key.get("anyOf", [key])[0]
+        inner = shape.get("$ref") or shape.get("items", {}).get("$ref")
+        if "description" in key:
+            values = " or ".join(f"`{value}`" for value in shape.get("enum", []))
+            default = (
+                f"`{json.dumps(key['default']).strip(chr(34))}`"
+                if key.get("default") not in (None, [])
+                else ""
+            )
+            kind = values or {"array": "list", "string": "text"}.get(
+                shape.get("type"), shape.get("type", "section")
+            )
+            yield f"| `{prefix}{name}` | {kind} | {default} | {' '.join(key['description'].split())} |"
+        if inner:
+            below = f"{prefix}{name}{'[]' if 'items' in shape else ''}."
+            yield from rows(definitions[inner.rpartition("/")[2]], definitions, below)
+
+
+def main() -> int:
+    schema = TypeAdapter(Config).json_schema()
+    modes = ", ".join(f"`{gate.name}` {gate.default}" for gate in GATES.values())
+    table = [
+        "| Key | Value | Default | Meaning |",
+        "|---|---|---|---|",
+        f"| `gates.NAME.mode` | `blocking` or `signal` or `off` | | Whether the gate decides, advises or does not run. Defaults: {modes}. |",  # noqa: E501
+        *rows(schema, schema["$defs"], ""),
+    ]
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "verifybot config"}
+    wanted = {
+        SCHEMA: json.dumps(head | lenient(schema), indent=2) + "\n",
+        PAGE: re.sub(r"(?m)^\| Key \|.*\n(\|.*\n)*", lambda _: "\n".join(table) + "\n", PAGE.read_text()),
+    }
+    stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]
+    for path in stale:
+        if "--check" in sys.argv:
+            print(f"{path.relative_to(ROOT)} is out of date. Run script/generate.", file=sys.stderr)
+        else:
+            path.write_text(wanted[path])
+    return int(bool(stale) and "--check" in sys.argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
