@@ -92,7 +92,7 @@ class Soak:
         for number in range(1, events + 1):
             time.sleep(max(0, started + number / rate - time.monotonic()))
             self.event()
-            if number % (events // 20) == 0:
+            if number % 50 == 0:
                 self.kill(self.random.choice(self.hosts), self.random.choice(["quick-1", "slow-1"]))
             if number in (events // 3, 2 * events // 3):
                 self.kill(self.stack.serve, "redis")

@@ -3,6 +3,7 @@
 import hmac
 import http.client
 import json
+import threading
 import uuid
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -25,22 +26,20 @@ class Hooks:
         self.url = None
         """Where the App listens. With None, deliveries fail."""
         self.log = []
-        self._held = None
+        self._held = {}
 
     def send(self, event, payload):
         delivery = Delivery(str(uuid.uuid4()), event, json.dumps(payload).encode())
-        if self._held is None:
-            return self.deliver(delivery)
-        return self._held.append(delivery)
+        held = self._held.get(threading.get_ident())
+        return self.deliver(delivery) if held is None else held.append(delivery)
 
     @contextmanager
     def held(self):
-        """Collects deliveries in a list instead of sending them: pass them to `deliver`, or lose them."""
-        self._held = []
+        """Collects this thread's deliveries instead of sending them: pass them to `deliver`, or lose them."""
         try:
-            yield self._held
+            yield self._held.setdefault(threading.get_ident(), [])
         finally:
-            self._held = None
+            del self._held[threading.get_ident()]
 
     def deliver(self, delivery):
         """One attempt, as a new entry of the log. Returns the status, or 0 if nothing answered."""
