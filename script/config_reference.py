@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from pydantic import TypeAdapter
 
 from verifybot.gates import GATES
 from verifybot.policy.config.schema import Config
+from verifybot.policy.config.section import Section
 
 ROOT = Path(__file__).parents[1]
 SCHEMA = ROOT / "bot/verifybot/schemas/config.schema.json"
@@ -29,6 +31,19 @@ def lenient(node: Any) -> Any:
     elif node.get("type") == "object":
         node["type"] = ["object", "null"]
     return node
+
+
+def describe_inherited(definition: dict[str, Any], section: type) -> None:
+    """pydantic reads only a class's own attribute docstrings."""
+    for base in filter(is_dataclass, section.__mro__[1:]):
+        for name, key in TypeAdapter(base).json_schema()["properties"].items():
+            if "description" in key:
+                definition["properties"][name].setdefault("description", key["description"])
+
+
+def sections(base: type) -> Iterator[type]:
+    for section in base.__subclasses__():
+        yield from (section, *sections(section))
 
 
 def rows(section: dict[str, Any], definitions: dict[str, Any], prefix: str) -> Iterator[str]:
@@ -55,6 +70,9 @@ def rows(section: dict[str, Any], definitions: dict[str, Any], prefix: str) -> I
 
 def main() -> int:
     schema = TypeAdapter(Config).json_schema()
+    for section in sections(Section):
+        if definition := schema if section is Config else schema["$defs"].get(section.__name__):
+            describe_inherited(definition, section)
     modes = ", ".join(f"`{gate.name}` {gate.default}" for gate in GATES.values())
     table = [
         "| Key | Value | Default | Meaning |",

@@ -28,7 +28,7 @@ class Scanned(Judged):
 
 
 def run_scanners(context: Context, gate: str) -> Outcome:
-    none = "The repository declares no linter or type checker"
+    none = "No linter or type checker is declared"
     return run_checks(context, gate, lambda check: _judge(context, check, Scanned()), _summarise, none=none)
 
 

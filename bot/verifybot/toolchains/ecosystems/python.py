@@ -106,7 +106,9 @@ def source_roots(folder: Folder) -> list[str]:
     """Folders that may go first on the import path, since the project has nothing that must be built."""
     if any(name.endswith(_COMPILED) for name in folder.files) or folder.has("src/__init__.py"):
         return []
-    return [folder.join("src")] if any(re.match(r"src/.*\.py$", name) for name in folder.files) else []
+    if any(re.match(r"src/.*\.py$", name) for name in folder.files):
+        return [folder.join("src")]
+    return [folder.path] if folder.has("setup.py") or folder.table("pyproject.toml", "project") else []
 
 
 def virtual_environment(
