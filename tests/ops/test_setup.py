@@ -77,6 +77,7 @@ def test_a_browser_registers_the_app_and_its_first_check_runs(website, page, tmp
         assert stat.S_IMODE(stored.stat().st_mode) == 0o600
         for secret in (stack.github.webhook_secret, stack.github.private_key.split("\n")[1]):
             assert secret in stored.read_text() and secret not in page.content() + stack.log
+        stack.wait_for(lambda: "listening on" in stack.serve.log)
         for closed in (page.url, link):
             assert page.goto(closed).status == 404
             assert page.get_by_role("heading").inner_text() == "Set-up is closed"
@@ -119,6 +120,7 @@ def test_only_the_links_holder_registers_and_trouble_on_the_way_loses_nothing(we
         assert "ours is registered" in get(done + code).text
         assert json.loads(stored.read_text())["private_key"] == stack.github.private_key
         assert sorted(path.name for path in stack.data_dir.iterdir()) == ["credentials.json", "redis"]
+        stack.wait_for(lambda: "listening on" in stack.serve.log)
         assert get(f"{stack.url}/readyz").status_code == 200
         assert "Traceback" not in stack.log
 

@@ -53,6 +53,7 @@ def probe(environ: Mapping[str, str]) -> str | None:
 
 
 def working_settings(environ: Mapping[str, str]) -> Settings:
+    """The operator's settings, once they are known to work. Raises `CannotVerify`, with the fix."""
     try:
         wanted, settings = sandbox_wanted(environ), read_settings(environ)
     except VerifybotError as error:
