@@ -5,10 +5,12 @@ A rule is a function from a `Branch` to findings, and a row in `RULES`.
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from verifybot.gates.context import Context
+from verifybot.gates.contract.review import without_repeats
 from verifybot.gates.review import (
     blind_spots,
     conflicts,
@@ -20,6 +22,7 @@ from verifybot.gates.review import (
     spelling,
 )
 from verifybot.gates.review.branch import CODE_FILE_LIMIT, Branch
+from verifybot.gates.review.model import semantic_review
 from verifybot.git.tree import Tree
 from verifybot.model.findings import Finding, Severity, Unread, unverified
 from verifybot.model.once import Once
@@ -75,17 +78,14 @@ def _apply_rules(branch: Branch) -> ExactReview:
 def run(context: Context) -> Outcome:
     if not context.change.files:
         return Outcome("Nothing changed", skipped=True)
-    findings, unread, _ = exact_review(context)
-    return Outcome(
-        _summary(findings, len(context.change.files)),
-        findings,
-        unread=unread,
-        not_run=["Semantic review did not run: no model reviewer is set up."],
-    )
+    exact, semantic = exact_review(context), semantic_review(context)
+    findings = without_repeats(context, [*exact.findings, *semantic.findings])
+    summary = "; ".join(filter(None, [_summary(findings, len(context.change.files)), semantic.summary]))
+    return replace(semantic, summary=summary, findings=findings, unread=[*exact.unread, *semantic.unread])
 
 
 def _summary(findings: list[Finding], files: int) -> str:
-    counts = Counter(finding.severity for finding in findings)
+    counts = Counter(finding.severity for finding in findings if not finding.unverified)
     words = {
         Severity.BLOCKING: "serious finding",
         Severity.IMPORTANT: "important finding",
