@@ -51,6 +51,15 @@ def rerun(job: Job) -> None:
     job.store.put("request", request, {}, keep_for=7 * DAY)
 
 
+def due(job: Job) -> None:
+    """A deadline that the report named has passed."""
+    known, run = Subjects(job.store).get(job.task.key), job.task.args["run"]
+    if known and known.run == run:
+        with reconciled(job, known) as subject:
+            if subject.run == run:
+                subject.restart(job.task.delivery)
+
+
 def watch(job: Job) -> None:
     """Comes back to a subject until its check has ended; `reconciled` then withdraws the task."""
     subjects, interval = Subjects(job.store), job.settings.sweep_interval

@@ -41,6 +41,7 @@ JOBS = {
     "group": Kind(events.group),
     "checks": Kind(events.checks),
     "rerun": Kind(events.rerun),
+    "due": Kind(events.due),
     "watch": Kind(events.watch),
     "verify": Kind(verify.verify),
     "command": Kind(dispatch.command, {**_PUBLISH, "issues": "write"}),

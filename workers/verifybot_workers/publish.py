@@ -38,6 +38,8 @@ def publish_commit(job: Job, commit: str, why_left: str = "Closed") -> None:
 def publish_comment(job: Job, number: int, result: Result) -> None:
     if result.comment is not None:
         put_comment(job.github, number, "report", result.comment, create=result.comment_is_news)
+    if result.mention:
+        put_comment(job.github, number, *result.mention)
 
 
 def _pending(subject: Subject) -> Check:

@@ -3,6 +3,7 @@
 Every job goes through `reconciled`, so events may be late, repeated, reordered or cut off half way.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -98,6 +99,9 @@ def _schedule(job: Job, subject: Subject, result: Result | None) -> None:
         watch = replace(job.follow_up("watch", subject.key), delivery=subject.delivery)
         job.queue.submit(watch, delay=job.settings.sweep_interval)
         job.queue.submit(run)
+    elif result.due_at:
+        due = job.follow_up("due", subject.key, args={"run": subject.run})
+        job.queue.submit(due, delay=max(0, result.due_at - time.time()) + 1)
 
 
 def _publish(job: Job, subject: Subject, result: Result | None) -> None:

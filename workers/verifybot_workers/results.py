@@ -1,5 +1,6 @@
 """Turns a report, or the lack of one, into what is published."""
 
+import time
 from collections.abc import Iterable
 from typing import Literal
 
@@ -11,6 +12,7 @@ from verifybot.policy.config.schema import Config
 from verifybot.render import words
 from verifybot.render.escape import fence, prose
 from verifybot.render.markdown import explain, render
+from verifybot.render.prompt import call_for_fixes
 from verifybot_workers.subjects import KnownFinding, Result, Subject
 
 _TEXT_BYTES = 63_000  # leaves room for the marker, and for a note on other pull requests
@@ -50,7 +52,11 @@ def from_report(subject: Subject, report: Report, config: Config) -> Result:
         signals=advice if signals else None,
         comment=None if config.comment == "never" else markdown(subject, report),
         comment_is_news=config.comment == "always" or report.verdict is not Verdict.PASSED,
+        mention=call_for_fixes(report, config.gates.contract.mention),
         findings=[_known(*found) for found in _findings(report.gates)[:_MOST_FINDINGS]],
+        due_at=min(
+            (at for gate in report.gates if (at := gate.data.get("dueAt")) and at > time.time()), default=None
+        ),
         authors_may_waive=config.authors_may_waive,
     )
 
@@ -61,7 +67,7 @@ def still_waiting(result: Result, names: list[str]) -> Result:
     check = Check(
         state="in_progress", title=f"Waiting for {plural(len(names), 'other check')}", summary=summary
     )
-    return result.model_copy(update={"check": check, "signals": None, "comment": None})
+    return result.model_copy(update={"check": check, "signals": None, "comment": None, "mention": None})
 
 
 def without_report(subject: Subject, title: str, problem: str, fix: str) -> Result:

@@ -104,7 +104,10 @@ def open_session(job: Job, subject: Subject) -> Iterator[Session]:
 def _request(subject: Subject, target: Target, base: str) -> Request:
     in_full = "`/verify full` asked for it" if subject.in_full == target.head else ""
     refs = Refs(base, target.head, base_name=target.base_name, branch=target.branch, author=target.author)
+    number = subject.group.pull_number if subject.group else subject.number
     return Request(
+        thread=Subject.for_pull(number).key if number else subject.key,
+        counts_round=not subject.group,
         refs=replace(refs, description=target.description or None),
         candidate_because="it is in a merge queue" if subject.group else in_full,
         reuse=subject.run_without_reuse != subject.run,

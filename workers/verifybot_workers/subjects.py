@@ -124,12 +124,16 @@ class Result(BaseModel):
     """None leaves the pull request's comment as it is."""
     comment_is_news: bool = True
     """Whether it is worth a new comment, rather than only an edit."""
+    mention: tuple[str, str] | None = None
+    """The label and text of a comment of its own, which wakes whoever fixes a failed round."""
     findings: list[KnownFinding] = []
     head: str = ""
     content: str = ""
     """A digest of what the change does, which a rebase or a new message leaves as it is."""
     capabilities: list[str] = []
     """The ids that can be authorized."""
+    due_at: float | None = None
+    """When the passing of time alone would change the report."""
     held_as_draft: bool = False
     authors_may_waive: bool = False
     awaited: list[Awaited] = []

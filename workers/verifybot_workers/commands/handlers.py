@@ -1,10 +1,13 @@
 """What each command does. A handler returns its reply, if it has one, or raises `Mistake`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from verifybot.contract import history
 from verifybot.gates import GATES
+from verifybot.model.errors import VerifybotError
 from verifybot.model.text import did_you_mean, shorten, some
-from verifybot.render.escape import code
+from verifybot.render.escape import code, prose
+from verifybot.secrets.redact import Redactor
 from verifybot_workers.commands.call import Call, Mistake
 from verifybot_workers.subjects import Grant, KnownFinding, Result, Ruling
 
@@ -66,6 +69,24 @@ def authorize(call: Call) -> None:
         listed = f" There are: {some(map(code, known), 12)}." if known else " The base declares none."
         raise Mistake(f"There is no capability {code(shorten(name, 80))}.{listed}")
     call.subject.authorized[name] = Grant(by=call.user.login, content=_content_seen(call))
+    call.run_again()
+
+
+def object_to(call: Call) -> None:
+    reason = shorten(Redactor().redact(" ".join(call.words[1:])), 400)
+    _steer_loop(call, history.object_to, reason=reason)
+
+
+def resume(call: Call) -> None:
+    _steer_loop(call, history.resume)
+
+
+def _steer_loop(call: Call, steer: Callable[..., None], **more: str) -> None:
+    task = call.words[0].strip("`'\"“”:,")
+    try:
+        steer(call.job.store, call.subject.key, task, by=call.user.login, order=call.comment.id, **more)
+    except VerifybotError as error:
+        raise Mistake(prose(str(error))) from None
     call.run_again()
 
 

@@ -51,5 +51,9 @@ COMMANDS = (
     Command(
         "authorize", "ID", Who.MAINTAINER, "Let a declared capability run on this content", handlers.authorize
     ),
+    Command(
+        "object", "TASK REASON", Who.AUTHOR, "Dispute a task's contract; its loop pauses", handlers.object_to
+    ),
+    Command("resume", "TASK", Who.MAINTAINER, "Go on with a task's fix loop", handlers.resume),
     Command("help", "", Who.ANYONE, "Show this table", lambda call: help_text()),
 )
