@@ -28,7 +28,8 @@ FORMS = {
         "call": "F{file}x0",
         "function": "\ndef {name}(items, limit{more}):\n    # Adds up the {a} of each item.\n    total = 0\n"
         "    for item in items:\n        if item.{a} > limit and item.{b} != {n}:\n"
-        '            total += {call}(item.{c}, limit)\n    log("{name} is done with {b}", total)\n    return total\n',
+        "            total += {call}(item.{c}, limit)\n"
+        '    log("{name} is done with {b}", total)\n    return total\n',
         "more": ", strict",
     },
     "ts": {
@@ -39,7 +40,8 @@ FORMS = {
         "call": "F{file}x0",
         "function": "\nexport function {name}(items: Item[], limit: number{more}) {{\n  let total = 0\n"
         "  for (const item of items) {{\n    if (item.{a} > limit && item.{b} !== {n}) {{\n"
-        "      total += {call}(item.{c}, limit)\n    }}\n  }}\n  log('{name} is done', total)\n  return total\n}}\n",
+        "      total += {call}(item.{c}, limit)\n    }}\n  }}\n"
+        "  log('{name} is done', total)\n  return total\n}}\n",
         "more": ", strict: boolean",
     },
     "go": {
@@ -50,7 +52,8 @@ FORMS = {
         "call": "m{file}.F{file}x0",
         "function": "\nfunc {name}(items []Item, limit int{more}) int {{\n\ttotal := 0\n"
         "\tfor _, item := range items {{\n\t\tif item.{a} > limit && item.{b} != {n} {{\n"
-        '\t\t\ttotal += {call}(item.{c}, limit)\n\t\t}}\n\t}}\n\tlog("{name} is done", total)\n\treturn total\n}}\n',
+        "\t\t\ttotal += {call}(item.{c}, limit)\n\t\t}}\n\t}}\n"
+        '\tlog("{name} is done", total)\n\treturn total\n}}\n',
         "more": ", strict bool",
     },
     "rs": {
@@ -61,7 +64,8 @@ FORMS = {
         "call": "F{file}x0",
         "function": "\npub fn {name}(items: &[Item], limit: u32{more}) -> u32 {{\n    let mut total = 0;\n"
         "    for item in items {{\n        if item.{a} > limit && item.{b} != {n} {{\n"
-        '            total += {call}(item.{c}, limit);\n        }}\n    }}\n    log("done", total);\n    total\n}}\n',
+        "            total += {call}(item.{c}, limit);\n        }}\n    }}\n"
+        '    log("done", total);\n    total\n}}\n',
         "more": ", strict: bool",
     },
 }
@@ -133,13 +137,12 @@ def row(ending: str, folder: Path) -> str:
     times = " | ".join(
         f"{run[0]:.2f} s ({run[1]:.2f} s CPU, {run[0] / floor:.2f}x floor)" for run in (cold, warm)
     )
-    return f"| {ending} | {sum(map(len, texts)) >> 20} MiB | {times} | {floor:.2f} s | {cold[2]} MiB | {cold[3]} |"
+    size = sum(map(len, texts)) >> 20
+    return f"| {ending} | {size} MiB | {times} | {floor:.2f} s | {cold[2]} MiB | {cold[3]} |"
 
 
 def main() -> None:
-    print(
-        "| Language | Source | Cold (target 5 s) | Warm (1.5 s) | Floor | Peak (500 MiB) | Broken calls found |"
-    )
+    print("| Language | Source | Cold (target 5 s) | Warm (1.5 s) | Floor | Peak (500 MiB) | Red findings |")
     print("|---|---|---|---|---|---|---|")
     for ending in sys.argv[1:] or FORMS:
         with tempfile.TemporaryDirectory() as folder:

@@ -220,6 +220,24 @@ def test_an_import_of_types_closes_no_cycle(review, base, change):
     assert review(base, change).brief == []
 
 
+def test_ignore_rules_excuse_only_what_a_build_would_make(review):
+    base = (
+        GO
+        | TYPESCRIPT
+        | {".gitignore": "*.js\n*.pb.go\nmoney\n!money/\n", "src/made.ts": "export const a = 1\n"}
+    )
+    change = {
+        ".gitignore": "*.js\n*.pb.go\nmoney\nmade.ts\n",
+        "internal/money/money.go": "package money\n\nfunc taxed(a int) int { return a }\n",
+        "src/made.ts": None,
+        "src/new.ts": "import { a } from './made'\nimport './nowhere'\n",
+    }
+    assert review(base, change).brief == [
+        "red missing-import src/new.ts:2",
+        "red removed-export cart/cart.go:5",
+    ]
+
+
 def test_a_name_that_becomes_a_type_parameter_or_a_member_is_not_removed(review):
     base = {
         "a.py": "T = U = SIZE = 1\ndef f(a: T): return a\nclass A(List[U]):\n    double = SIZE * 2\n",

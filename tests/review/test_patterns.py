@@ -25,7 +25,8 @@ def test_two_new_twins_give_one_finding(review):
 
 def test_one_concept_spelled_two_ways(review):
     base = {"a.go": "package a\nvar userID, textColor, MaxSize, filename int\n"}
-    result = review(base, {"b/b.go": "package b\nvar userId int\nvar textColour int\nvar maxSize int\n"})
+    change = {"b/b.go": "package b\nvar userId int\nvar textColour int\nvar maxSize, max_size int\n"}
+    result = review(base, change)
     assert result.brief == ["yellow spelling b/b.go:2", "yellow spelling b/b.go:3"]
     assert "`userId` is spelled `userID` at a.go:2" in result.messages
 

@@ -1,6 +1,7 @@
 """What is easy to overlook in a diff: stubs, dropped errors, debugging, and exports that nothing uses."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from verifybot.gates.review.branch import Added, Branch, Edit
@@ -13,6 +14,8 @@ _DEBUGGING = re.compile(
     r"|println|spew\.Dump|runtime\.Breakpoint"
 )
 _PRINTS = re.compile(r"print|e?println!|fmt\.Print(?:ln|f)?")
+_LABEL = re.compile(r"""["'](?:\W{0,9}(?:DEBUG|HERE|XXX)\b|>>>)""")
+_WORD = re.compile(r"[\w$]+")
 _MEANT_TO_PRINT = r"(?:^|/)(?:scripts?|bin|cli|cmd|tools|build|bench\w*|perf[\w-]*|examples?|docs?)[/.]"
 _SHOWN_TO_OTHERS = (
     r"(?:^|/)(?:examples?|docs?|docs_src|bench\w*|test-?utils?|testing|mocks?)[/.]|mock|fake|stub"
@@ -20,6 +23,8 @@ _SHOWN_TO_OTHERS = (
 _CALLED_BY_NAME = re.compile(
     r"main|default|[A-Z]+|pytest_\w+|Command|Migration|(?:up|down)(?:grade)?|handler|setup"
 )
+
+_Finder = Callable[[Outline, str], list[int]]
 
 
 def new_stubs(branch: Branch) -> Iterator[Finding]:
@@ -48,83 +53,70 @@ def _is_newly(edit: Edit, name: str, body: str) -> bool:
 
 
 def swallowed_errors(branch: Branch) -> Iterator[Finding]:
-    def lines(outline: Outline, text: str) -> list[int]:
-        return [mark.line for mark in outline.marks if mark.kind == "swallowed"]
-
+    fix = "Handle it, log it or pass it on. If it is safe to ignore, say why in a comment there."
     for edit in branch.product:
-        for line in _new_lines(branch, edit, lines, reach=2):
-            yield Finding(
-                "review/swallowed-error",
-                Severity.IMPORTANT,
-                "An error is dropped here without a trace.",
-                "Handle it, log it or pass it on. If it is safe to ignore, say why in a comment there.",
-                edit.path,
-                line,
-            )
+        for line in _new_lines(branch, edit, _swallowing_lines, reach=2):
+            message = "An error is dropped here without a trace."
+            yield Finding("review/swallowed-error", Severity.IMPORTANT, message, fix, edit.path, line)
+
+
+def _swallowing_lines(outline: Outline, text: str) -> list[int]:
+    lines = [mark.line for mark in outline.marks if mark.kind == "swallowed"]
+    tests = [d for around, d in outline.walk() if is_for_tests(around, d)] if lines else []
+    return [line for line in lines if not any(test.line <= line <= test.end_line for test in tests)]
 
 
 def debugging(branch: Branch) -> Iterator[Finding]:
     written = {file.path for file in branch.written}
+    message, fix = "This looks like leftover debugging.", "Remove it, or use the project's logger."
     for edit in branch.edits:
         if edit.path in written and not re.search(_MEANT_TO_PRINT, edit.path):
             for line in _new_lines(branch, edit, _debugging_lines, reach=0):
-                message, fix = (
-                    "This looks like leftover debugging.",
-                    "Remove it, or use the project's logger.",
-                )
                 yield Finding("review/debugging", Severity.SUGGESTION, message, fix, edit.path, line)
 
 
 def _debugging_lines(outline: Outline, text: str) -> list[int]:
-    lines = text.split("\n")
+    labelled = {number for number, line in enumerate(text.split("\n"), 1) if _LABEL.search(line)}
     found = [mark.line for mark in outline.marks if mark.kind == "debugger"]
     for call in outline.references:
         name = ".".join(call.names) if call.arguments and not call.local else ""
-        labelled = _PRINTS.fullmatch(name) and re.search(
-            r"""["'](?:\W*(?:DEBUG|HERE|XXX)\b|>>>)""", "".join(lines[call.line - 1 : call.line])
-        )
-        if labelled or (_DEBUGGING.fullmatch(name) and not outline.named(name)):
+        debugs = _DEBUGGING.fullmatch(name) or (call.line in labelled and _PRINTS.fullmatch(name))
+        if debugs and not outline.named(name):
             found.append(call.line)
     return found
 
 
-def _new_lines(
-    branch: Branch, edit: Edit, find: Callable[[Outline, str], list[int]], reach: int
-) -> list[int]:
+def _new_lines(branch: Branch, edit: Edit, find: _Finder, reach: int) -> list[int]:
     """The finds on added lines, if the file has more than it had: moved and re-indented code is not new."""
     found = find(edit.new, branch.head.text(edit.path))
-    more = len(found) - len(find(edit.old, branch.base.text(edit.old_path)))
-    tests = (
-        [range(d.line, d.end_line + 1) for around, d in edit.new.walk() if is_for_tests(around, d)]
-        if reach
-        else []
-    )
-    return [
-        line
-        for line in (found if more > 0 else ())
-        if any(branch.context.is_added(edit.path, line + step) for step in range(reach + 1))
-        if not any(line in test for test in tests)
-    ]
+    if not found or len(found) <= len(find(edit.old, branch.base.text(edit.old_path))):
+        return []
+    is_added = branch.context.is_added
+    return [line for line in found if any(is_added(edit.path, line + step) for step in range(reach + 1))]
 
 
 def unused_exports(branch: Branch) -> Iterator[Finding]:
-    candidates = [item for item in branch.added if _needs_a_user(item)]
+    candidates = [
+        item for item in branch.added if _needs_a_user(item) and branch.mentions(item.name) <= {item.path}
+    ]
+    if not candidates:
+        return
     # Settings, templates and docs name code too: entry points, routes, a library's documented API.
     others = [file.path for file in branch.written if file.is_file and not is_code(file.path)]
-    prose = b"\n".join(content for _, content in branch.head.stream(others)) if candidates else b""
+    branch.head.preload(others)
+    named = {word for path in others for word in _WORD.findall(branch.head.text(path))}
+    uses = {
+        path: Counter(_WORD.findall(re.sub(r"(?m)^[ \t]*(?://|#(?!\[)|/?\*).*", "", branch.head.text(path))))
+        for path in {item.path for item in candidates}
+    }
     for path, name, definition in candidates:
-        once = (
-            len(re.findall(rf"(?m)^(?!\s*(?://|#|/?\*)).*\b{re.escape(name)}\b", branch.head.text(path))) == 1
-        )
-        if once and branch.mentions(name) <= {path} and name.encode() not in prose:
-            yield Finding(
-                "review/unused-export",
-                Severity.SUGGESTION,
+        if uses[path][name] == 1 and name not in named:
+            message, fix = (
                 f"`{name}` is new, and nothing in the repository uses it.",
                 "Use it, test it or remove it.",
-                path,
-                definition.line,
-                key=name,
+            )
+            yield Finding(
+                "review/unused-export", Severity.SUGGESTION, message, fix, path, definition.line, name
             )
 
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from verifybot.gates.review.branch import Branch
 from verifybot.gates.review.users import possible_users
@@ -12,39 +13,38 @@ from verifybot.model.paths import PathScope, is_generated, is_test_code
 from verifybot.syntax import Fault, Import, Missing, Module, Symbol, Target, faults
 from verifybot.syntax.sources import folders_above, join
 
-_FIXES = {
-    "missing": "Correct the name here, or add what it refers to.",
-    "removed": "Update this use, or keep the old name available.",
-    "undeclared": "Add the package to the project's manifest, or drop the import.",
-    "call": "Make the call and the signature agree.",
-    "trait": "Implement it, or give it a default in the trait.",
-}
 _RULES = {
-    "missing": "review/missing-import",
-    "removed": "review/removed-export",
-    "undeclared": "review/undeclared-dependency",
-    "call": "review/call-mismatch",
-    "trait": "review/missing-trait-item",
+    "missing": ("review/missing-import", "Correct the name here, or add what it refers to."),
+    "removed": ("review/removed-export", "Update this use, or keep the old name available."),
+    "undeclared": ("review/undeclared-dependency", "Add the package to the manifest, or drop the import."),
+    "call": ("review/call-mismatch", "Make the call and the signature agree."),
+    "trait": ("review/missing-trait-item", "Implement it, or give it a default in the trait."),
 }
+_GENERATED_GO = ("any_gen.go", "any.gen.go", "any.pb.go", "any_templ.go", "zz_generated.go")
 _PRECEDENTS = 30
 """How many other files are searched for a sign that an absence is old and harmless."""
 
 
+class _Verdict(NamedTuple):
+    kind: str
+    severity: Severity
+    message: str
+
+
 def broken(branch: Branch) -> Iterator[Finding]:
     paths = {file.path: None for file in branch.code if file.is_file} | possible_users(branch)
-    packages: set[str] = set()
+    said: set[tuple[object, ...]] = set()
     for path, names in branch.each(paths.items()):
-        said: set[tuple[str, str]] = set()
         for fault in _introduced(branch, path, names):
-            repeated = (fault.kind, fault.subject) in said and fault.kind != "call"
-            if repeated or not (finding := _judge(branch, path, fault)):
+            # Once for each place that needs an edit: a call, a name in a file, a package in the manifest.
+            here = (path, fault.line if fault.kind == "call" else 0, fault.subject)
+            if here in said or not (verdict := _judge(branch, path, fault)):
                 continue
-            said.add((fault.kind, fault.subject))
-            if finding.rule == _RULES["undeclared"]:
-                if fault.subject in packages:
-                    continue
-                packages.add(fault.subject)
-            yield finding
+            place = (fault.subject,) if verdict.kind == "undeclared" else here
+            if place not in said:
+                rule, fix = _RULES[verdict.kind]
+                yield Finding(rule, verdict.severity, verdict.message, fix, path, fault.line, fault.subject)
+            said |= {here, place}
 
 
 def _introduced(branch: Branch, path: str, names: set[str] | None) -> Iterator[Fault]:
@@ -62,44 +62,44 @@ def _introduced(branch: Branch, path: str, names: set[str] | None) -> Iterator[F
             yield fault
 
 
-def _judge(branch: Branch, path: str, fault: Fault) -> Finding | None:
-    def finding(kind: str, severity: Severity, message: str = fault.message) -> Finding:
-        return Finding(_RULES[kind], severity, message, _FIXES[kind], path, fault.line, key=fault.subject)
+def _judge(branch: Branch, path: str, fault: Fault) -> _Verdict | None:
+    if fault.kind in ("missing", "undeclared"):
+        return _removed(branch, path, fault) or _never_there(branch, path, fault)
+    if fault.certain:
+        return _Verdict(fault.kind, Severity.BLOCKING, fault.message)
+    # JavaScript takes any number of arguments, so only a call left behind by a new signature is worth a word.
+    before, after = _at_base(branch, path, fault), fault.target
+    if isinstance(before, Symbol) and isinstance(after, Symbol):
+        changed = before.definition.parameters != after.definition.parameters
+        if changed and not branch.context.is_added(path, fault.line):
+            return _Verdict("call", Severity.SUGGESTION, fault.message)
+    return None
 
-    if fault.kind == "trait" or (fault.kind == "call" and fault.certain):
-        return finding(fault.kind, Severity.BLOCKING)
-    before = _at_base(branch, path, fault)
-    if fault.kind == "call":
-        # JavaScript takes any number of arguments, so only a changed signature is worth a word.
-        changed = (
-            isinstance(before, Symbol)
-            and isinstance(fault.target, Symbol)
-            and before.definition.parameters != fault.target.definition.parameters
-        )
-        return (
-            finding("call", Severity.SUGGESTION)
-            if changed and not branch.context.is_added(path, fault.line)
-            else None
-        )
-    if isinstance(fault.target, Missing) and _is_built(branch, fault.target):
+
+def _removed(branch: Branch, path: str, fault: Fault) -> _Verdict | None:
+    before, target = _at_base(branch, path, fault), fault.target
+    if not isinstance(before, Symbol | Module) or (fault.certain and path in branch.old_paths):
+        return None  # where the file itself moved, what it names may still be in its place
+    if _is_ignored(branch, before.path) or _may_have_moved(branch, fault):
         return None
-    left_behind = fault.certain and path in branch.old_paths  # the file moved, and not what it names
-    if isinstance(before, Symbol | Module) and not left_behind and not _may_have_moved(branch, fault):
-        where = (
-            fault.target.where
-            if isinstance(fault.target, Missing) and fault.target.what != "module"
-            else "the tree"
-        )
-        message = f"`{fault.subject}` is used here, but this branch removes it from {where or 'the root'}."
-        return finding("removed", Severity.BLOCKING, message)
-    if not fault.certain or _has_precedent(branch, path, fault):
+    source = (
+        f" from {target.where}"
+        if isinstance(target, Missing) and target.what != "module" and target.where
+        else ""
+    )
+    message = f"`{fault.subject}` is used here, but this branch removes it{source}."
+    return _Verdict("removed", Severity.BLOCKING, message)
+
+
+def _never_there(branch: Branch, path: str, fault: Fault) -> _Verdict | None:
+    if not fault.certain or _is_built(branch, path, fault.target) or _has_precedent(branch, path, fault):
         return None
     if fault.kind == "missing":
-        return finding("missing", Severity.BLOCKING)
+        return _Verdict("missing", Severity.BLOCKING, fault.message)
     optional = isinstance(fault.source, Import) and fault.source.local and path.endswith(".py")
     if optional and is_test_code(path):
         return None  # tests import modules that they have just written
-    return finding("undeclared", Severity.SUGGESTION if optional else Severity.IMPORTANT)
+    return _Verdict("undeclared", Severity.SUGGESTION if optional else Severity.IMPORTANT, fault.message)
 
 
 def _at_base(branch: Branch, path: str, fault: Fault) -> Target:
@@ -122,23 +122,31 @@ def _may_have_moved(branch: Branch, fault: Fault) -> bool:
     return any(gives.search(line) for edit in branch.edits for _, line in branch.added_text(edit.path))
 
 
-def _is_built(branch: Branch, missing: Missing) -> bool:
-    """Whether the place is one that a build fills: ignored by git, or named like generated code."""
-    place = missing.where.partition("::")[0]
-    names = [place + ending for ending in ("", ".py", ".ts", ".js", ".go", "/a.go", "/index.js")]
-    if missing.what != "module":
-        names = [join(place, "a_gen.go"), join(place, "a.pb.go")] if place in branch.head.folders else []
-    elif any(map(is_generated, names)):
-        return True
-    for folder in folders_above(names[0] if names else ""):
-        lines = branch.base.text(join(folder, ".gitignore")).split("\n") + branch.head.text(
-            join(folder, ".gitignore")
-        ).split("\n")
+def _is_built(branch: Branch, path: str, target: Target) -> bool:
+    """Whether a build may supply it: git ignores its place, or the place is named like generated code."""
+    if not isinstance(target, Missing):
+        return False
+    if target.what == "module":
+        ending = posixpath.splitext(path)[1]
+        places = [target.where, target.where + ending, join(target.where, f"any{ending}")]
+        return any(is_generated(place) or _is_ignored(branch, place) for place in places)
+    made = [join(target.where, name) for name in _GENERATED_GO] if path.endswith(".go") else []
+    return any(_is_ignored(branch, place) for place in made)
+
+
+def _is_ignored(branch: Branch, place: str) -> bool:
+    """A folder that holds tracked files is not ignored, whatever pattern its name happens to match."""
+    folders = list(folders_above(place))
+    tracked = next((folder for folder in folders if folder in branch.head.folders), "")
+    for folder in folders:
         try:
-            ignored = PathScope(line for line in lines if line.strip())
+            ignored = PathScope(filter(str.strip, branch.head.text(join(folder, ".gitignore")).split("\n")))
         except ValueError:
             continue
-        if any(posixpath.relpath(name or ".", folder or ".") in ignored for name in names):
+        inside = place.removeprefix(folder).lstrip("/")
+        if inside in ignored and (
+            tracked == folder or tracked.removeprefix(folder).lstrip("/") + "/" not in ignored
+        ):
             return True
     return False
 
