@@ -12,7 +12,7 @@ from verifybot.gates import GATES
 from verifybot.gates.context import Context
 from verifybot.gates.contract.selection import require_tasks
 from verifybot.gates.notes import notes_on
-from verifybot.gates.results import result_of
+from verifybot.gates.results import load_gates, result_of
 from verifybot.git.changes import load_change
 from verifybot.git.repo import Repo
 from verifybot.git.snapshot import with_scratch_objects
@@ -32,6 +32,7 @@ from verifybot.secrets.redact import Redactor
 def verify(repo: Repo, request: Request, host: Host) -> Report:
     """Raises a `VerifybotError` if the change or its rules cannot be read, and `Cancelled` on request."""
     started = time.monotonic()
+    threading.Thread(target=load_gates, args=(request.gates or GATES,)).start()
     with prepare(repo, request, host) as context:
         require_tasks(context)
         try:

@@ -1,6 +1,8 @@
 """The command line. A command is a module with `add_arguments` and `run`, and a row in `COMMANDS`."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -35,6 +37,9 @@ def build_parser(only: str | None = None) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Start-up is most of a fast check, and the collector would spend a tenth of it on imported modules.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     args = build_parser(only=words[0]).parse_args(words)
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind as for Ctrl-C, so that no command outlives us

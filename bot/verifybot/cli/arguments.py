@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from verifybot.execution.executor import Executor
@@ -14,8 +15,6 @@ from verifybot.model.errors import UsageError
 from verifybot.model.plan import Level
 from verifybot.model.text import decode
 from verifybot.policy.request import ConfigFile, Request
-from verifybot.reviewer.backends import reviewer_from
-from verifybot.reviewer.settings import without_key
 from verifybot.runs.host import Host
 from verifybot.store.files import FileStore
 
@@ -66,13 +65,15 @@ def request_from(args: argparse.Namespace) -> Request:
 
 
 def local_host(repo: Repo) -> Host:
+    host = Host(FileStore(repo.common_dir / "verifybot"), cache_dir=repo.git_dir / "verifybot" / "cache")
+    if not any(name.startswith("VERIFYBOT_REVIEWER") for name in os.environ):
+        return host
+    from verifybot.reviewer.backends import reviewer_from
+    from verifybot.reviewer.settings import without_key
+
     reviewer = reviewer_from(os.environ)
-    return Host(
-        FileStore(repo.common_dir / "verifybot"),
-        Executor(without_key(os.environ, reviewer.secrets if reviewer else ())),
-        cache_dir=repo.git_dir / "verifybot" / "cache",
-        reviewer=reviewer,
-    )
+    executor = Executor(without_key(os.environ, reviewer.secrets if reviewer else ()))
+    return replace(host, executor=executor, reviewer=reviewer)
 
 
 def _read(name: str, flag: str) -> bytes:

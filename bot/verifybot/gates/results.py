@@ -1,6 +1,8 @@
 """Runs a gate once, whether the engine asks for its result or another gate does."""
 
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 
@@ -18,6 +20,13 @@ def result_of(context: Context, name: str) -> GateResult | None:
     if name not in context.gates:
         return None
     return context.results.get(name, lambda: _result(context, GATES[name]))
+
+
+def load_gates(names: Iterable[str]) -> None:
+    """Imports them ahead of time, while git is reading the change."""
+    for name in GATES.keys() & names:
+        with suppress(Exception):  # the gate's own run meets the fault again, and reports it
+            import_module(f"verifybot.gates.{name}")
 
 
 def _result(context: Context, gate: Gate) -> GateResult:
