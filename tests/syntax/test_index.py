@@ -43,6 +43,10 @@ PYTHON = {
                 wrapped(1, 2, 3)
                 gone(1)
                 money.absent()  # BAD
+        def late():
+            from .money import rounded
+            with suppress(KeyError):
+                rounded()  # BAD
         def shadowed(r):
             return r(1, 2, 3)
     """,
@@ -200,6 +204,7 @@ RUST = {
         }
         #[cfg(unix)]
         fn sometimes() { round(); str![""] } // BAD
+        fn late() { use tax::rate; rate(); rate(1) } // BAD
         fn shadowed(round: fn()) { round() }
         #[cfg(test)]
         mod tests {

@@ -1,13 +1,14 @@
 """A tree's files together: what each import and reference points to."""
 
 from collections import deque
+from functools import reduce
 from importlib import import_module
 
 from verifybot.git.tree import Tree
 from verifybot.store.base import Store
 from verifybot.syntax.languages import language_of
 from verifybot.syntax.outline import Import, Reference
-from verifybot.syntax.resolvers.base import Resolver
+from verifybot.syntax.resolvers.base import Resolver, settled
 from verifybot.syntax.sources import Cache, Sources
 from verifybot.syntax.targets import Target
 
@@ -39,7 +40,14 @@ class Index(Sources):
 
     def referenced(self, path: str, reference: Reference) -> Target:
         """What a name, or a chain of names, means in the file `path`."""
-        return None if reference.local else self.resolver(path).referenced(path, reference)
+        if not reference.local:
+            return self.resolver(path).referenced(path, reference)
+        outline = self.outline(path) if reference.import_line else None
+        for item in outline.imports if outline else ():
+            if (item.line, item.alias) == (reference.import_line, reference.names[0]) and not item.guarded:
+                start = self.imported(path, item)
+                return settled(reduce(self.resolver(path).member, reference.names[1:], start))
+        return None
 
     def exported(self, path: str, name: str) -> Target:
         """What another file gets when it takes `name` from the code file `path`, `export *` included."""

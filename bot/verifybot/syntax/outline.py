@@ -96,6 +96,8 @@ class Reference(NamedTuple):
     """It starts at a local value, so no other file can say what it is. Only calls are kept."""
     guarded: bool = False
     scope: Names = ()
+    import_line: int = 0
+    """For a `local` call of what an import inside the function brought: that import's line."""
 
 
 class Mark(NamedTuple):
@@ -148,12 +150,7 @@ class Outline:
         return cls(
             tuple(map(_definition, data["definitions"])),
             tuple(Import._make(map(_tuples, row)) for row in data["imports"]),
-            tuple(
-                Reference(
-                    tuple(names), line, given and Arguments._make(_tuples(given)), a, b, c, tuple(scope)
-                )
-                for names, line, given, a, b, c, scope in data["references"]
-            ),
+            tuple(map(_reference, data["references"])),
             tuple(map(Mark._make, data["marks"])),
             data["package"],
             data["opaque"],
@@ -172,6 +169,12 @@ def _walk(
 
 def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _reference(row: list[Any]) -> Reference:
+    names, line, given, *flags, scope, import_line = row
+    arguments = given and Arguments(given[0], tuple(given[1]), given[2])
+    return Reference._make((tuple(names), line, arguments, *flags, tuple(scope), import_line))
 
 
 def _definition(row: list[Any]) -> Definition:

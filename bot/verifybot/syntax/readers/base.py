@@ -29,6 +29,7 @@ class Scope:
     """None in a function, whose definitions are only local names."""
     bound: Counter[str] = field(default_factory=Counter)
     types: dict[str, Names] = field(default_factory=dict)
+    import_lines: dict[str, int] = field(default_factory=dict)
     references: list[Reference] = field(default_factory=list)
     within: set[str] = field(default_factory=set)
     """The names bound here or in any scope inside."""
@@ -143,6 +144,7 @@ class Reader:
         )
         if local:
             self.bind(alias)
+            self.scopes[-1].import_lines[alias] = self.line(node)
 
     def names(self, node: SgNode | None) -> Names | None:
         """`a.b.c` as names; None if it is anything more."""
@@ -186,7 +188,8 @@ def _seen_from_outside(scope: Scope) -> Iterable[Reference]:
         ):
             yield reference._replace(names=(*scope.types[root], reference.names[1]), on_instance=True)
         else:
-            yield reference._replace(local=True)
+            line = scope.import_lines.get(root, 0) if scope.bound[root] == 1 else 0
+            yield reference._replace(local=True, import_line=0 if reference.on_instance else line)
 
 
 def shape(body: Body, node: SgNode, documentation: str = "") -> dict[str, Any]:

@@ -88,7 +88,10 @@ class _Python(Reader):
                 self.visit(clause)
 
     def on_with_statement(self, node: SgNode) -> None:
-        with self.guard(re.search(r"[rR]aises|suppress\(", parts(node)[0].text()) is not None):
+        expected = re.search(
+            rf"(?:[rR]aises|suppress)(?s:.*?)(?:{_EXPECTED}|\bException\b|\([a-z])", parts(node)[0].text()
+        )
+        with self.guard(expected is not None):
             self.visit_children(node)
 
     def on_assert_statement(self, node: SgNode) -> None:
