@@ -10,6 +10,8 @@ from verifybot.syntax import Index, Missing, Symbol, faults, is_code, sources
 PYTHON = {
     "pyproject.toml": '[project]\nname = "shop"\ndependencies = ["PyYAML>=6", "pillow", "redis"]\n',
     "redis/notes.txt": "",
+    "jobs/redis.py": "",
+    "jobs/queue.py": "from redis import Redis\n",
     "src/shop/__init__.py": "from . import cart\nfrom .money import *\nfrom .cart import Cart as Basket\n",
     "src/shop/money.py": """
         import functools
@@ -83,6 +85,7 @@ TYPESCRIPT = {
         export function either(a: string): void
         export function either(a?: string, b?: string) { return a }
         function hidden() { return 1 }
+        class Signal<T> { emit(value: T) { new Signal<void>().emit(); this.emit() } }
         export default class Purse { constructor(size: number) {} add(coin: number) { this.add() } } // BAD
     """,
     "src/outside.ts": "export * from 'zod'\n",

@@ -182,7 +182,13 @@ class _JavaScript(ModuleReader):
         if name:
             bound = tuple(sorted(scope.within - {"this"}))
             self.define(
-                node, name, "function", parameters=_parameters(written), locals=bound, **_body(body), **more
+                node,
+                name,
+                "function",
+                parameters=_parameters(written, more.get("receiver", False)),
+                locals=bound,
+                **_body(body),
+                **more,
             )
 
     def on_class_declaration(self, node: SgNode, name: str = "") -> None:
@@ -255,18 +261,21 @@ class _JavaScript(ModuleReader):
     on_module = on_internal_module
 
 
-def _parameters(written: list[SgNode]) -> tuple[Parameter, ...]:
+def _parameters(written: list[SgNode], is_method: bool = False) -> tuple[Parameter, ...]:
     parameters = []
     for node in written:
         pattern, annotation = node.field("pattern") or node, compact(node.field("type")).lstrip(":")
         name = pattern.text().removeprefix("...")
         optional = node.kind() == "optional_parameter" or node.field("value") is not None
+        # An argument of type `void` may be left out, and a class's type parameter may stand for `void`.
+        generic = is_method and re.fullmatch(r"[A-Z]|T[A-Z]\w*", annotation) is not None
+        may_be_void = generic or ("void" in annotation.split("|") and "=>" not in annotation)
         if name != "this":
             parameters.append(
                 Parameter(
                     "" if name[0] in "{[" else name,
                     "rest" if pattern.kind() == "rest_pattern" else "position",
-                    optional or ("void" in annotation.split("|") and "=>" not in annotation),
+                    optional or may_be_void,
                     annotation,
                 )
             )

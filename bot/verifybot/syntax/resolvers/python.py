@@ -49,9 +49,11 @@ class _Python(Resolver):
             module for root in dict.fromkeys((*own, *near, "")) if (module := self._at(join(root, name)))
         ]
         regular = [module for module in found if module.path in self.sources.blobs]
+        declared = self._requirements.names_exactly(path, name)
         if regular:
-            return regular[0]
-        if self._requirements.names_exactly(path, name):
+            # app/celery.py hides the dependency `celery` only where app/ is run as a script's folder.
+            return None if declared and regular[0].path.startswith(f"{above[0]}/{name}") else regular[0]
+        if declared:
             return Package(name, True)
         if elsewhere := self._packages.get(name):
             return self._at(elsewhere[0]) if len(elsewhere) == 1 else None
