@@ -256,3 +256,11 @@ def test_a_workspace_is_installed_and_each_tree_runs_its_own_code(project, manag
         result = project.check(*args, gates=["test"], env=NODE_PATH)
         assert result.found("test") == [("test/failed", "app/test/add.js", 4)], result.stdout
         assert [each["status"] for each in result.report["checks"] if each["role"] == "base"] == ["passed"]
+
+
+def test_an_excused_failure_hides_no_error_outside_the_tests(project):
+    files, source, _ = RUNNERS["vitest"]
+    broken = files[source].replace("a + b", "a - b")
+    with_node_tools(project).branch({**files, source: broken, **gates(test={"inherited": "warn"})})
+    project.commit({source: broken + "Promise.reject(new Error('stray'));\n"})
+    assert project.check(gates=["test"]).status == "incomplete"

@@ -81,6 +81,7 @@ def _measure(context: Context, check: Check) -> Measured:
     except UnreadableReport as error:
         measured.runs.clear()  # said here, so not a second time as a missing report
         fix = "Have it write Cobertura, LCOV, JaCoCo or a Go profile, named in `gates.coverage.report`."
+        fix = "Make the command pass." if run.exit_code else fix
         said = unverified(
             "coverage/no-report", f"{run.title} gave no coverage: {error}", fix, detail=run.tail
         )

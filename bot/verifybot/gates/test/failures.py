@@ -30,7 +30,7 @@ def judge_failures(context: Context, run: Run, suite: Suite, judged: Judged) -> 
     findings += [_flaky(context, case) for case in cases if case.status is CaseStatus.FLAKY]
     blocks = any(finding.blocks and finding.fingerprint not in context.waivers for finding in findings)
     if failed and not blocks and not ran_to_the_end(run, suite):
-        message = f"{run.title} stopped at a failure that does not block, so the rest of it did not run."
+        message = f"{run.title} failed on a test that does not block, and that may hide other failures."
         fix = "Fix that test, or let the command go on after a failure."
         findings.append(unverified("test/cut-short", message, fix))
     judged.findings += findings

@@ -10,6 +10,7 @@ from verifybot.gates.test.source import written_name
 from verifybot.gates.test.suites import suite_of
 from verifybot.git.tree import Tree
 from verifybot.model.plan import Check
+from verifybot.results.tests import read_output
 from verifybot.results.types import Case, CaseStatus, Suite, UnreadableReport
 from verifybot.runs.run import Run
 from verifybot.toolchains.narrowing import narrowed
@@ -17,6 +18,8 @@ from verifybot.toolchains.resolve import Step
 
 MOST_RERUNS = 200
 """With more failures than this, flakiness is not the question, and the command line would be too long."""
+
+_THRESHOLD = re.compile(r"FAIL Required test coverage|threshold for \w+ .* not met|does not meet .*threshold")
 
 
 def pass_when_rerun(context: Context, run: Run, failed: Sequence[Case], judged: Judged) -> set[str]:
@@ -44,13 +47,21 @@ def fail_on_base(context: Context, run: Run, failed: Sequence[Case], judged: Jud
 
 
 def ran_to_the_end(run: Run, suite: Suite) -> bool:
-    """Whether a command with failed tests still ran all that it was meant to."""
+    """Whether a command with failed tests ran all that it was meant to, and failed for no other reason."""
     runners = run.behind.runners
     work = [step for step in run.behind.work if not step.tool or step.tool.name != "tox"]
     is_last = runners == work[-1:] if runners else len(work) <= 1
     nothing_loaded = any(case.load_error for case in suite.cases) and not suite.count(CaseStatus.PASSED)
-    gave_up = re.search(r"!+ stopping after \d+ failures", run.output) or any(map(_stops_early, runners))
-    return is_last and not (suite.cut_short or nothing_loaded or gave_up)
+    stopped = suite.cut_short or nothing_loaded or any(map(_stops_early, runners))
+    return is_last and not stopped and not _console_shows_more(run, suite)
+
+
+def _console_shows_more(run: Run, suite: Suite) -> bool:
+    """Reports leave out an early stop, errors outside any test, and a missed coverage threshold."""
+    shown = read_output(run.output, run.locator)
+    if shown and (shown.cut_short or shown.count(CaseStatus.FAILED) > suite.count(CaseStatus.FAILED)):
+        return True
+    return not run.captured.started_meter and _THRESHOLD.search(run.output) is not None
 
 
 def _stops_early(step: Step) -> bool:
