@@ -85,12 +85,13 @@ def _call(index: Index, path: str, reference: Reference, target: Symbol) -> Iter
         return
     if definition.receiver and not reference.on_instance:
         return  # whether the first argument is the receiver depends on more than is known here
-    if reason := misfit(definition.parameters, arguments):
+    resolver = index.resolver(path)
+    accepted = [p._replace(optional=resolver.may_omit(p, definition)) for p in definition.parameters]
+    if reason := misfit(accepted, arguments):
         message = (
             f"This call {reason}: `{definition.name}{show(definition.parameters)}` "
             f"is defined at {target.path}:{definition.line}."
         )
-        resolver = index.resolver(path)
         certain = resolver.checks_calls(path) and resolver.checks_calls(target.path)
         subject = f"{definition.name}/{arguments.positional}/{','.join(arguments.keywords)}"
         yield Fault("call", reference.line, subject, message, certain, reference, target)

@@ -185,7 +185,7 @@ class _JavaScript(ModuleReader):
                 node,
                 name,
                 "function",
-                parameters=_parameters(written, more.get("receiver", False)),
+                parameters=_parameters(written),
                 locals=bound,
                 **_body(body),
                 **more,
@@ -261,21 +261,18 @@ class _JavaScript(ModuleReader):
     on_module = on_internal_module
 
 
-def _parameters(written: list[SgNode], is_method: bool = False) -> tuple[Parameter, ...]:
+def _parameters(written: list[SgNode]) -> tuple[Parameter, ...]:
     parameters = []
     for node in written:
         pattern, annotation = node.field("pattern") or node, compact(node.field("type")).lstrip(":")
         name = pattern.text().removeprefix("...")
         optional = node.kind() == "optional_parameter" or node.field("value") is not None
-        # An argument of type `void` may be left out, and a class's type parameter may stand for `void`.
-        generic = is_method and re.fullmatch(r"[A-Z]|T[A-Z]\w*", annotation) is not None
-        may_be_void = generic or ("void" in annotation.split("|") and "=>" not in annotation)
         if name != "this":
             parameters.append(
                 Parameter(
                     "" if name[0] in "{[" else name,
                     "rest" if pattern.kind() == "rest_pattern" else "position",
-                    optional or may_be_void,
+                    optional,
                     annotation,
                 )
             )

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
-from verifybot.syntax.outline import Definition, Import, Names, Outline, Reference
+from verifybot.syntax.outline import Definition, Import, Names, Outline, Parameter, Reference
 from verifybot.syntax.sources import Sources
 from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
 
@@ -61,6 +61,9 @@ class Resolver(ABC):
     def is_public(self, module: str, name: str, found: Symbol) -> bool:
         """Whether outside code is meant to use what one of the public modules offers under a name."""
         return True
+
+    def may_omit(self, parameter: Parameter, definition: Definition) -> bool:
+        return parameter.optional
 
     def checks_calls(self, path: str) -> bool:
         """Whether a call with the wrong number of arguments is an error."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from verifybot.syntax.languages import ending
-from verifybot.syntax.outline import Import
+from verifybot.syntax.outline import Definition, Import, Parameter
 from verifybot.syntax.resolvers.base import Resolver, only, settled, strings, symbol, table
 from verifybot.syntax.resolvers.node_packages import NodePackages, is_builtin, substitutions
 from verifybot.syntax.sources import Sources, folders_above, join
@@ -32,6 +32,12 @@ class _JavaScript(Resolver):
 
     def checks_calls(self, path: str) -> bool:
         return "ts" in ending(path)
+
+    def may_omit(self, parameter: Parameter, definition: Definition) -> bool:
+        """An argument of type `void` may be left out, and a class's type parameter may stand for `void`."""
+        generic = definition.receiver and re.fullmatch(r"[A-Z]|T[A-Z]\w*", parameter.type) is not None
+        void = "void" in parameter.type.split("|") and "=>" not in parameter.type
+        return parameter.optional or generic or void
 
     def module(self, path: str, item: Import) -> Target:
         key = ("module", path.rpartition("/")[0], self.checks_calls(path), item.module)
