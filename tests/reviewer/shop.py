@@ -2,10 +2,13 @@
 
 import json
 import os
+import shlex
+import textwrap
 import threading
 import time
 from dataclasses import replace
 
+from tests.support.models import reviewer_env
 from tests.support.repos import Result
 from verifybot.engine import verify
 from verifybot.git.changes import Refs
@@ -48,6 +51,35 @@ FAULT = {
     "severity": "blocking",
 }
 FOUND = ("review/model-mismatch", "shop/checkout.py", 5)
+
+
+AGENT = """
+import json, os, sys, urllib.error, urllib.request
+request = json.load(sys.stdin)
+provider = "OPENAI" if "OPENAI_BASE_URL" in os.environ else "ANTHROPIC"
+
+def ask(path="/chat/completions" if provider == "OPENAI" else "/v1/messages", **more):
+    body = {"model": "dear", "max_tokens": 50, "messages": [{"content": request["prompt"]}], **more}
+    key = os.environ[provider + "_API_KEY"]
+    headers = {"x-api-key": key, "anthropic-version": "2023-06-01"}
+    headers = {"authorization": "Bearer " + key} if provider == "OPENAI" else headers
+    url = os.environ[provider + "_BASE_URL"] + path
+    asked = urllib.request.Request(url, json.dumps(body).encode(), headers)
+    try:
+        reply = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(asked)
+    except urllib.error.HTTPError as error:
+        reply = error
+    return reply.status, reply.read().decode()
+
+def say(*facts):
+    print(json.dumps({"findings": [dict(FAULT, problem=json.dumps(facts))]}))
+"""
+
+
+def agent(code):
+    """A command that can `ask` its model, and `say` what it saw in the form of a finding."""
+    program = f"FAULT = {FAULT!r}\n{AGENT}\n{textwrap.dedent(code)}"
+    return reviewer_env(command=f"python3 -S -c {shlex.quote(program)}")
 
 
 def start(project, base=(), head=(), message="Show the price on the receipt, as promised"):

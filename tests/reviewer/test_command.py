@@ -2,41 +2,11 @@
 
 import json
 import os
-import shlex
-import textwrap
 
 import pytest
 
-from tests.reviewer.shop import FAULT, FOUND, counts, from_model, not_reviewed, review, start
+from tests.reviewer.shop import FAULT, FOUND, agent, counts, from_model, not_reviewed, review, start
 from tests.support.models import KEY, NOTHING, error, reviewer_env, scripted
-
-AGENT = """
-import json, os, sys, urllib.error, urllib.request
-request = json.load(sys.stdin)
-provider = "OPENAI" if "OPENAI_BASE_URL" in os.environ else "ANTHROPIC"
-
-def ask(path="/chat/completions" if provider == "OPENAI" else "/v1/messages", **more):
-    body = {"model": "dear", "max_tokens": 50, "messages": [{"content": request["prompt"]}], **more}
-    key = os.environ[provider + "_API_KEY"]
-    headers = {"x-api-key": key, "anthropic-version": "2023-06-01"}
-    headers = {"authorization": "Bearer " + key} if provider == "OPENAI" else headers
-    url = os.environ[provider + "_BASE_URL"] + path
-    asked = urllib.request.Request(url, json.dumps(body).encode(), headers)
-    try:
-        reply = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(asked)
-    except urllib.error.HTTPError as error:
-        reply = error
-    return reply.status, reply.read().decode()
-
-def say(*facts):
-    print(json.dumps({"findings": [dict(FAULT, problem=json.dumps(facts))]}))
-"""
-
-
-def agent(code):
-    """A command that can `ask` its model, and `say` what it saw in the form of a finding."""
-    program = f"FAULT = {FAULT!r}\n{AGENT}\n{textwrap.dedent(code)}"
-    return reviewer_env(command=f"python3 -S -c {shlex.quote(program)}")
 
 
 def said(result):
