@@ -29,7 +29,7 @@ from starlette.routing import Route
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from secrets_common import print_table
+from common import print_table
 
 from tests.fakegithub.openapi import PACKAGES
 from tests.fakegithub.stack import Stack

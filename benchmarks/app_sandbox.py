@@ -14,7 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from secrets_common import ENV, print_table
+from common import ENV, print_table
 
 from tests.sandbox.worker import Worker, output, python, run, set_up, wait_for
 from verifybot.execution.executor import Executor

@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from secrets_common import ENV, VERIFYBOT, make_repository, print_table
+from common import ENV, VERIFYBOT, make_repository, print_table
 
 FILES, RUNS = 5000, 5
 TOOLS = {**ENV, "PATH": f"{Path(sys.executable).parent}:{ENV['PATH']}"}

@@ -14,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from secrets_common import ENV, ROOT, VERIFYBOT, make_repository, peer, print_table
+from common import ENV, ROOT, VERIFYBOT, make_repository, peer, print_table
 
 sys.path.insert(0, str(ROOT))
 from tests.security import samples

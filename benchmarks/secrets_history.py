@@ -9,7 +9,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from secrets_common import print_table
+from common import print_table
 
 from verifybot.engine import verify
 from verifybot.git.changes import Refs

@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from secrets_common import ENV, VERIFYBOT, make_repository, peer, print_table
+from common import ENV, VERIFYBOT, make_repository, peer, print_table
 
 CONFIG = b'gates:\n  security: {ignore_paths: ["data/**"]}\n  policy: {protected_paths: ["billing/**"]}\n'
 TIMER = """

@@ -7,9 +7,8 @@ from statistics import median
 
 from verifybot.evidence.history import Attempt
 from verifybot.model.capabilities import Capability
-from verifybot.model.paths import is_below
+from verifybot.model.paths import folder_of, is_below
 from verifybot.model.text import duration, some
-from verifybot.policy.declared.files import folder_of
 
 _WINDOW = 20
 _BROKEN_AFTER = 3

@@ -59,11 +59,18 @@ class Context:
         return self._runs.get((), self._start_runs)
 
     def _start_runs(self) -> "Runs":
-        from verifybot.gates.running import (
-            start_runs,  # most of the start-up time, and fast gates need none of it
-        )
+        from verifybot.runs.start import start_runs  # slow to import, and the fast gates need none of it
 
-        return start_runs(self)
+        return start_runs(
+            self.change,
+            (self.head, self.merge_base),
+            self.rules,
+            self.plan,
+            self.host,
+            folder=self.folder,
+            redact=self.redactor.redact,
+            reuse=self.request.reuse,
+        )
 
     @property
     def started_runs(self) -> "Runs | None":

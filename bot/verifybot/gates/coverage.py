@@ -1,6 +1,5 @@
 """The `coverage` gate: which changed lines never ran, and did the total drop?"""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 from verifybot.gates.commands import Judged, cannot_start, run_checks
 from verifybot.gates.context import Context
 from verifybot.model.findings import Finding, Severity, Unread, unverified
-from verifybot.model.paths import is_generated, is_source, is_test_code
+from verifybot.model.paths import folder_of, is_generated, is_source, is_test_code
 from verifybot.model.plan import Check
 from verifybot.model.report import Outcome
 from verifybot.model.text import plural, some
@@ -97,7 +96,7 @@ def _measure(context: Context, check: Check) -> Measured:
 def _read(run: Run) -> Coverage:
     reports = [coverage.read_report(data, run.locator) for data in run.captured.coverage]
     for path, data in sorted(run.declared_reports().items()):
-        reports.append(coverage.read_report(data, run.locator.near(posixpath.dirname(path) or ".")))
+        reports.append(coverage.read_report(data, run.locator.near(folder_of(path))))
     if not reports or run.captured.problem:
         raise UnreadableReport(
             "it wrote no report." if run.exit_code == 0 else "it failed, and wrote no report."

@@ -1,6 +1,5 @@
 """Runs linters, type checkers and scanners, and reports what they find that is new."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from verifybot.gates.baseline import Placed, new_ones, place
 from verifybot.gates.commands import Judged, cannot_start, run_checks
 from verifybot.gates.context import Context
 from verifybot.model.findings import Finding, Severity, unverified
+from verifybot.model.paths import folder_of
 from verifybot.model.plan import Check
 from verifybot.model.report import Outcome
 from verifybot.model.text import plural, some
@@ -73,7 +73,7 @@ def _read(run: Run) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     declared = run.declared_reports()
     for path, data in sorted(declared.items()):
-        found += diagnostics.read_report(data, run.locator.near(posixpath.dirname(path) or "."))
+        found += diagnostics.read_report(data, run.locator.near(folder_of(path)))
     if not declared:
         found = [each for data in run.captured.results for each in diagnostics.read_report(data, run.locator)]
         if not found or len(run.behind.work) > 1:

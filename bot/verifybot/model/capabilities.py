@@ -7,6 +7,9 @@ from enum import StrEnum
 
 _KEYWORDS = frozenset({"if", "for", "while", "until", "case", "select", "function", "time", "coproc"})
 
+SCHEMA = "buildr.project-verification/"
+"""How the `schemaVersion` of a declaration starts."""
+
 
 class Level(StrEnum):
     MINIMAL = "minimal"

@@ -41,6 +41,10 @@ def inside(folder: str, path: str) -> str | None:
     return None if joined == ".." or joined.startswith("../") else joined
 
 
+def folder_of(path: str) -> str:
+    return posixpath.dirname(path) or "."
+
+
 def is_below(path: str, folder: str) -> bool:
     return folder == "." or path == folder or path.startswith(folder + "/")
 

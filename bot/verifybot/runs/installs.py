@@ -13,7 +13,7 @@ from verifybot.toolchains.ecosystems.python import virtual_environment
 from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.projects import Project, find_projects
 from verifybot.toolchains.resolve import resolve
-from verifybot.toolchains.tools import Tool
+from verifybot.toolchains.tool import Tool
 
 _INSTALLS_PYTHON = re.compile(r"\b(pip3?|poetry|uv|pdm|hatch|flit|setup\.py)\b")
 

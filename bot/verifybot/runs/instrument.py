@@ -11,7 +11,7 @@ from verifybot.model.paths import inside
 from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.resolve import Resolution, Step
 from verifybot.toolchains.settings import settings_text
-from verifybot.toolchains.tools import Extra
+from verifybot.toolchains.tool import Extra
 
 _OWN_REPORT = re.compile(r"--(?:junit-?xml|outputFile(?:\.json|\.junit)?|reporter-outfile)[= ](\S+)")
 

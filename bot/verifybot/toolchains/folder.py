@@ -13,7 +13,7 @@ from typing import Any
 
 from verifybot.git.tree import Tree
 from verifybot.model.errors import ConfigError
-from verifybot.model.paths import inside, is_below
+from verifybot.model.paths import folder_of, inside, is_below
 
 _JSON_EXTRAS = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)')
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*+")|,(?=\s*+[}\]])')
@@ -37,7 +37,7 @@ class Folder:
         """This folder, then each one above it."""
         yield self
         if self.path != ".":
-            yield from Folder(self.tree, posixpath.dirname(self.path) or ".").upwards()
+            yield from Folder(self.tree, folder_of(self.path)).upwards()
 
     def relative(self, path: str) -> str:
         return path if self.path == "." else path[len(self.path) + 1 :]

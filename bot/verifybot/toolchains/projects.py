@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from verifybot.git.tree import Tree
-from verifybot.model.paths import is_below, is_vendored
+from verifybot.model.paths import folder_of, is_below, is_vendored
 from verifybot.toolchains import makefile
 from verifybot.toolchains.ecosystems import ECOSYSTEMS
 from verifybot.toolchains.ecosystems.base import Detected, Ecosystem
@@ -52,7 +52,7 @@ def find_projects(tree: Tree) -> list[Project]:
     tree.preload(manifests)
     projects: dict[tuple[str, str], Project] = {}
     for path in sorted(manifests, key=lambda path: path.count("/")):
-        folder, kind = Folder(tree, posixpath.dirname(path) or "."), by_manifest[posixpath.basename(path)]
+        folder, kind = Folder(tree, folder_of(path)), by_manifest[posixpath.basename(path)]
         if not is_sample(path) or kind.workspace(folder):
             projects.setdefault((folder.path, kind.name), Project(folder, kind))
     for kind in ECOSYSTEMS.values():

@@ -9,7 +9,8 @@ from verifybot.model.paths import is_test_file
 from verifybot.toolchains import makefile
 from verifybot.toolchains.folder import Folder, strings
 from verifybot.toolchains.shell import Call, split
-from verifybot.toolchains.tools import Tool, recognise
+from verifybot.toolchains.tool import Tool
+from verifybot.toolchains.tools import recognise
 
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _FOLDER_OPTIONS = ("--prefix", "-C", "--dir", "--cwd")

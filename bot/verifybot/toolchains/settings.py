@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from verifybot.toolchains.folder import Folder, dig, parse, without_comments
-from verifybot.toolchains.tools import Settings, Tool
+from verifybot.toolchains.tool import Settings, Tool
 
 _SCRIPT_ENDINGS = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".gradle", ".kts")
 

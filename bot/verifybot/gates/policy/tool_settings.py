@@ -8,12 +8,13 @@ from fnmatch import fnmatchcase, translate
 from verifybot.gates.context import Context
 from verifybot.gates.policy.edits import Edit
 from verifybot.model.change import FileChange
-from verifybot.model.paths import PathScope, inside, is_below, is_generated, is_source
+from verifybot.model.paths import PathScope, folder_of, inside, is_below, is_generated, is_source
 from verifybot.model.text import some
 from verifybot.toolchains.projects import is_sample
 from verifybot.toolchains.resolve import Step
 from verifybot.toolchains.settings import decisive
-from verifybot.toolchains.tools import LAUNCH_SETTINGS, TOOLS, Settings
+from verifybot.toolchains.tool import Settings
+from verifybot.toolchains.tools import LAUNCH_SETTINGS, TOOLS
 
 _MANIFESTS = ("pom.xml", "Cargo.toml", "conftest.py")
 """Files that hold much besides a tool's settings, with no section to tell the two apart."""
@@ -41,7 +42,7 @@ def edited_settings(context: Context, steps: Sequence[Step]) -> Iterator[Edit]:
 def _edited(
     context: Context, file: FileChange, tool: str, place: Settings, folders: list[str]
 ) -> Iterator[Edit]:
-    home = posixpath.dirname(file.path) or "."
+    home = folder_of(file.path)
     keys = _changed_keys(context, file, place)
     if keys and any(is_below(home, cwd) or is_below(cwd, home) for cwd in folders):
         named = f" ({some(f'`{key}`' for key in keys)})" if all(keys) else ""

@@ -1,7 +1,6 @@
 """Gets the test results out of a run, from the best source that it has."""
 
-import posixpath
-
+from verifybot.model.paths import folder_of
 from verifybot.results import tests
 from verifybot.results.types import Suite, UnreadableReport
 from verifybot.runs.run import Run
@@ -21,7 +20,7 @@ def suite_of(run: Run) -> Suite | None:
 
 def _declared(run: Run, path: str, data: bytes) -> Suite:
     try:
-        return tests.read_report(data, run.locator.near(posixpath.dirname(path) or "."))
+        return tests.read_report(data, run.locator.near(folder_of(path)))
     except UnreadableReport as error:
         raise UnreadableReport(f"{path}: {error}") from None
 

@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterable
 
 from verifybot.git.tree import Tree
-from verifybot.model.capabilities import Declaration, PolicyMode
+from verifybot.model.capabilities import SCHEMA, Declaration, PolicyMode
 from verifybot.model.errors import ConfigError
-from verifybot.model.paths import is_below, is_vendored
+from verifybot.model.paths import folder_of, is_below, is_vendored
 from verifybot.policy.request import Request
 
-SCHEMA = "buildr.project-verification/"
 NAMES = ("verification.yml", "verification.yaml")
 
 _DATA = r"(?:^|/)_*(?:fixture|example|sample|template|testdata)s?_*/"
@@ -25,10 +24,6 @@ def may_declare(path: str) -> bool:
         and not is_vendored(path)
         and re.search(_DATA, path) is None
     )
-
-
-def folder_of(file: str) -> str:
-    return posixpath.dirname(file) or "."
 
 
 def applied_declarations(

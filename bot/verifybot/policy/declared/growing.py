@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 
 from verifybot.git.tree import Tree
-from verifybot.model.capabilities import Declaration
+from verifybot.model.capabilities import SCHEMA, Declaration
 from verifybot.model.errors import ConfigError, UsageError
+from verifybot.model.paths import folder_of
 from verifybot.model.text import decode
 from verifybot.policy.declared.discovery import Found, discover, identity
-from verifybot.policy.declared.files import SCHEMA, folder_of
 from verifybot.policy.declared.reader import MOST_CAPABILITIES, read_declaration
 
 _NEW_FILE = f"""\

@@ -9,8 +9,7 @@ from contextlib import suppress
 from verifybot.git.tree import Tree
 from verifybot.model.capabilities import Capability
 from verifybot.model.change import SYMLINK_MODE
-from verifybot.model.paths import PathScope, inside, is_below
-from verifybot.policy.declared.files import folder_of
+from verifybot.model.paths import PathScope, folder_of, inside, is_below
 
 _MOST_LINKS = 8
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from verifybot.git.tree import Tree
-from verifybot.model.capabilities import Capability, Declaration, PolicyMode
+from verifybot.model.capabilities import SCHEMA, Capability, Declaration, PolicyMode
 from verifybot.model.errors import ConfigError
+from verifybot.model.paths import folder_of
 from verifybot.model.text import decode
 from verifybot.model.yaml import SIZE_LIMIT, Document, load_yaml
 from verifybot.policy.declared import later, v1
-from verifybot.policy.declared.files import SCHEMA, folder_of
 from verifybot.policy.declared.places import real_folder
 from verifybot.policy.declared.shapes import Faults
 

@@ -6,10 +6,9 @@ from graphlib import TopologicalSorter
 
 from verifybot.model.capabilities import Capability, Choice, Declaration, Level, Ruling, State
 from verifybot.model.errors import UsageError
-from verifybot.model.paths import is_below
+from verifybot.model.paths import folder_of, is_below
 from verifybot.model.text import did_you_mean, some
 from verifybot.policy.declared.environment import Machine
-from verifybot.policy.declared.files import folder_of
 from verifybot.policy.declared.places import claimed_by, real_folder
 from verifybot.policy.request import Request
 from verifybot.toolchains.folder import Folder

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from verifybot.model.paths import is_test_file
 from verifybot.toolchains.folder import Folder
-from verifybot.toolchains.tools import Tool
+from verifybot.toolchains.tool import Tool
 
 SCRATCH = "$VERIFYBOT_SCRATCH"
 """Stands, in commands and variables, for the workspace's folder outside the repository."""

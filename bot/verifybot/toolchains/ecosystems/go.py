@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from verifybot.toolchains.ecosystems.base import Detected, Ecosystem, Install, lock_ids
 from verifybot.toolchains.folder import Folder
-from verifybot.toolchains.tools import TOOLS, Tool
+from verifybot.toolchains.tool import Tool
+from verifybot.toolchains.tools import TOOLS
 
 
 class Go(Ecosystem):

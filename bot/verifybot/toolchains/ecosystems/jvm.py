@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from verifybot.toolchains.ecosystems.base import Detected, Ecosystem, Install, lock_ids
 from verifybot.toolchains.folder import Folder
-from verifybot.toolchains.tools import TOOLS, Tool
+from verifybot.toolchains.tool import Tool
+from verifybot.toolchains.tools import TOOLS
 
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _REPORTS = {"maven": "**/target/surefire-reports/TEST-*.xml", "gradle": "**/build/test-results/**/TEST-*.xml"}

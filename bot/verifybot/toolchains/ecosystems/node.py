@@ -9,7 +9,8 @@ from verifybot.toolchains.ecosystems.base import SCRATCH, Detected, Ecosystem, I
 from verifybot.toolchains.folder import Folder, dig, strings
 from verifybot.toolchains.resolve import resolve
 from verifybot.toolchains.settings import declaration
-from verifybot.toolchains.tools import TOOLS, Tool, tools_of
+from verifybot.toolchains.tool import Tool
+from verifybot.toolchains.tools import TOOLS, tools_of
 
 _MANIFEST = "package.json"
 _LOCKS = {

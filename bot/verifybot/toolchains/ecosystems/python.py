@@ -9,7 +9,8 @@ from verifybot.toolchains.ecosystems.base import SCRATCH, Detected, Ecosystem, I
 from verifybot.toolchains.ecosystems.requirements import Group, groups, package_name
 from verifybot.toolchains.folder import Folder, dig, strings
 from verifybot.toolchains.settings import declaration
-from verifybot.toolchains.tools import TOOLS, Tool, tools_of
+from verifybot.toolchains.tool import Tool
+from verifybot.toolchains.tools import TOOLS, tools_of
 
 _FOR_TESTS = re.compile(r"(?i)(^|[^a-z])(tests?|testing)([^a-z]|$)")
 _FOR_DEVELOPMENT = re.compile(r"(?i)(^|[^a-z])(dev|develop|development)([^a-z]|$)")

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from verifybot.toolchains.ecosystems.base import Detected, Ecosystem, Install, is_member, lock_ids
 from verifybot.toolchains.folder import Folder, dig, strings
 from verifybot.toolchains.settings import declaration
-from verifybot.toolchains.tools import TOOLS, Tool
+from verifybot.toolchains.tool import Tool
+from verifybot.toolchains.tools import TOOLS
 
 _MANIFEST = "Cargo.toml"
 _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")

@@ -1,4 +1,4 @@
-"""What the benchmarks of the security gate share: made-up repositories, and the peers' binaries."""
+"""What the benchmarks share: made-up repositories, tables, and the peers' binaries."""
 
 import os
 import shutil

@@ -1,0 +1,43 @@
+"""Puts the Runs service together for one verification."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from verifybot.evidence.ledger import Ledger
+from verifybot.git.tree import Tree
+from verifybot.model.change import Change
+from verifybot.model.findings import digest
+from verifybot.model.paths import PathScope
+from verifybot.model.plan import Check, Plan
+from verifybot.policy.commands import declared_checks
+from verifybot.policy.rules import Rules
+from verifybot.runs.host import Host
+from verifybot.runs.identity import Binder
+from verifybot.runs.service import Runs
+from verifybot.runs.sites import Sites
+from verifybot.store.base import DAY
+
+
+def start_runs(
+    change: Change,
+    trees: tuple[Tree, Tree],
+    rules: Rules,
+    plan: Plan,
+    host: Host,
+    *,
+    folder: Path,
+    redact: Callable[[str], str],
+    reuse: bool,
+) -> Runs:
+    """`trees` are the candidate and the merge base."""
+    config = rules.config
+    # A gate may run commands that are not in the plan, and these need what the tests need.
+    checks = plan.checks or declared_checks(rules, ["test"]) or [Check("any", "", "any", "")]
+    sites = Sites(change, trees, host, folder, checks, config.setup)
+    # These rules come from the base's tip. Whatever else declares a command is part of the tree.
+    policy = digest(rules.file.content.hex() if rules.file else "", repr(rules.declarations))
+    binder = Binder(sites, policy, PathScope(config.evidence.task_files))
+    ledger = Ledger(
+        host.store, redact, host.cancel, reuse=reuse, keep_for=config.evidence.retention_days * DAY
+    )
+    return Runs(plan, trees[0], sites, binder, ledger)
