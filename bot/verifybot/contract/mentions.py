@@ -6,11 +6,7 @@ from fnmatch import fnmatchcase
 
 _APART = r"\s`\"'<>|,;，。；：、（）【】「」“”—"
 _WORD = re.compile(rf"[^{_APART}]+")
-
-
-def names_in(text: str) -> set[str]:
-    """Identifiers, also where Chinese runs up against them with no space."""
-    return set(re.findall(r"[\w$]+", text, re.ASCII))
+_BESIDE = re.compile(r"^[\u4e00-\u9fff]+(?=[A-Za-z])|(?<=[A-Za-z])[\u4e00-\u9fff]+$")
 
 
 def mentions_name(text: str, name: str) -> bool:
@@ -21,7 +17,9 @@ def paths_in(text: str) -> list[str]:
     """The words that look like paths, without the brackets, remarks and line numbers around them."""
     text = re.sub(r"\]\([^()\s]*\)(?!/)", "]", text.replace("\\_", "_").replace("\\", "/"))
     words = (re.sub(r"(?:\(\w*\)?|:\d[\d-]*)$", "", word.rstrip(".:")) for word in _WORD.findall(text))
-    found = (_unwrapped(word).removeprefix("./") for word in words)
+    # Chinese puts no space between a sentence and a path, but a path may be Chinese too.
+    forms = (form for word in words for form in dict.fromkeys((word, _BESIDE.sub("", word))))
+    found = (_unwrapped(form).removeprefix("./") for form in forms)
     return [word for word in found if re.search(r"\w/|\.[A-Za-z]", word)]
 
 
@@ -80,6 +78,7 @@ def _stands_for(word: str, path: str) -> bool:
         return word.count("*") < 6 and fnmatchcase(f"/{path}", f"*/{word}")
     if "{" in word:
         return f"/{word.partition('{')[0]}" in f"/{path}"
+    stems = word.removesuffix(dot + ending)
     return f"/{word.strip('/')}/" in f"/{path}" or (
-        word.endswith(dot + ending) and stem in word.split("/")[:-1]
+        stems != word and stems.isupper() and stem in stems.split("/")
     )

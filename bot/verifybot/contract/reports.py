@@ -39,7 +39,7 @@ _FREE_STATUS = (
 _NOTHING = (
     r"(?i)\W*(?:暂?无|没有|none|n/a|nothing)\s*(?:$|[(（.。,，;；—-])|\W*no (?:known )?(?:concerns|risks)"
 )
-_OBJECTION = re.compile(r"(?i)[\[【]\s*(?:合约异议|contract objection)\s*\\?[\]】][*`:：\s]*(.*)")
+_OBJECTION = re.compile(r"(?i)[\[【]\s*(?:合约异议|contract objection)\s*\\?[\]】][*`]*[:：\s]*(.*)")
 
 
 class Status(NamedTuple):

@@ -70,6 +70,8 @@ class Audit:
     checked: bool = False
     """It was handed in, so the checks ran."""
     overdue: bool = False
+    due: float | None = None
+    """When it will be overdue, if it is still awaited and is not yet."""
     problems: list[Problem] = field(default_factory=list)
     flaws: list[Flaw] = field(default_factory=list)
     """What is wrong with its entry in the contract."""

@@ -72,7 +72,7 @@ def _find(index: Index, path: str, export: Export) -> Target:
         return _in_document(outline, path, name) or missing
     first, *members = re.split(r"\.|::", name)
     target = index.exported(path, first)
-    if target is None and _is_script(index, path, outline):
+    if (target is None or isinstance(target, Missing)) and _is_script(index, path, outline):
         return missing
     if isinstance(target, Missing):
         target = _by_other_ways(outline, path, export) or target

@@ -42,6 +42,7 @@ def due_time(context: Context, contract: Contract) -> datetime:
 def report_waiting(audit: Audit, due: datetime) -> None:
     """For a task that has not been handed in."""
     audit.overdue = due <= datetime.now(UTC)
+    audit.due = None if audit.overdue else due.timestamp()
     minutes = audit.context.config.gates.contract.overdue_minutes
     late = f" It is overdue: more than {minutes:g} minutes have passed." * audit.overdue
     completion, status = audit.reports.completion, audit.reports.status

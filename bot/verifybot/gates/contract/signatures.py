@@ -27,7 +27,7 @@ def promised(signature: str, name: str, path: str) -> Definition | None:
     text = re.sub(
         r"^(?:export |declare )*(?:(?:const|let) )?[\w$]+\s*:\s*(?=\(.*=>)", "", signature.strip("` ")
     )
-    found = parse_signature(text, path)
+    found = parse_signature(re.split(r"—| --? ", text)[0], path) or parse_signature(text, path)
     return found if found and found.name in ("_", re.split(r"\.|::", name)[-1]) else None
 
 

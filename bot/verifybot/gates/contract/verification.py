@@ -154,6 +154,7 @@ def _data(context: Context, jobs: Sequence[Job], audits: Sequence[Audit], notice
             for audit in audits
         ],
         "notice": notice,
+        "dueAt": min((audit.due for audit in audits if audit.due), default=None),
     }
 
 
