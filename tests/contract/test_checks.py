@@ -126,7 +126,7 @@ HAND_INS = [
     ),
     ({"a.py": " \n"}, "FAILED", ["blocking empty-output", "blocking missing-export", LIED[1], LIED[1]]),
     ({"interface-declaration": "## Files\n- b.py\n## Interfaces\nf"}, "FAILED", ["blocking undeclared"]),
-    ({"interface-declaration": "## Files\n- a.py\n## Interfaces\ng"}, "FAILED", ["blocking undeclared"]),
+    ({"interface-declaration": "## Files\n- a.py\n## Interfaces\n- g"}, "FAILED", ["blocking undeclared"]),
     ({"interface-declaration": "I will write f."}, "PASSED", ["important declaration-unread"]),
     ({"self-check": "- [x] All files exist", **GONE}, "FAILED", LIED),
     ({"self-check": "| 文件 | 存在 |\n|-|-|\n| `a.py` | ✅ 存在 |", **GONE}, "FAILED", LIED),
@@ -141,6 +141,12 @@ HAND_INS = [
     ),
     ({"risks": "f needs `b` too", **WRONG}, "PASSED", ["important correction-suggested"]),
     ({"risks": "f may be slow", **WRONG}, "FAILED", [LIED[1], *DIFFERS]),
+    (
+        {"interface-declaration": "## Files\nAs agreed.\n## Exports\nf"},
+        "PASSED",
+        ["important declaration-unread"],
+    ),
+    ({"interface-declaration": "# risk-engine\n## Files\n- a.py\n## Exports\n- f"}, "PASSED", []),
 ]
 
 

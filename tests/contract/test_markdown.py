@@ -82,6 +82,7 @@ def test_a_rule_at_the_top_is_no_front_matter():
     page = read_markdown("---\n- [x] done\n\n---\n")
     assert page.front_matter is None
     assert only(Item, page.blocks)[0].ticked
+    assert read_markdown("---" + "\n" * 5000 + "text").front_matter is None
 
 
 def test_any_text_is_read_with_lines_that_it_has():

@@ -53,6 +53,17 @@ def test_the_last_task_brings_all_others_to_be_judged(project):
     assert (result.code, result.stderr.strip()[-20:]) == (2, "Did you mean `docs`?")
 
 
+def test_a_task_that_was_merged_meanwhile_is_not_held_against_the_branch(project):
+    project.branch(contract(ROWS, DOCS)).commit({"guide.md": "# Usage\n"} | reports(DOCS))
+    project.git("switch", "-q", "main")
+    project.commit(ROWS_DONE)
+    (project.path / ".git/verifybot").mkdir()
+    (project.path / ".git/verifybot/locks").touch()  # as good as a read-only git directory
+    result = judged(project, "--head", "feature")
+    assert (result.code, states(result)) == (0, {"rows": "NOT_JUDGED", "docs": "PASSED"})
+    assert "cannot be written here" in result.gate("contract")["notRun"][-1]
+
+
 def test_a_manifest_at_any_depth_has_its_own_paths_and_fence(project):
     fenced = {**ROWS, "allowed_paths": ["*.txt"], "verification": [{"test_passes": "test -f rows.py"}]}
     project.branch(contract(fenced, path=f"apps/[a]/{CONTRACT}"))

@@ -71,7 +71,10 @@ def boxes(document: Document, path: str | None = None) -> Iterator[tuple[Claim, 
 
 def denies(text: str) -> bool:
     """Whether the words, code aside, say that something is not so. Such a text claims no success."""
-    return _DENIAL.search(re.sub(r"`[^`]*`|[\w-]+[./][\w./-]{2,}", " ", text, flags=re.ASCII)) is not None
+    return (
+        _DENIAL.search(re.sub(r"`[^`]*`|(?<![\w-])[\w-]++[./][\w./-]{2,}", " ", text, flags=re.ASCII))
+        is not None
+    )
 
 
 def side_by_side(weighed: Iterable[Weighed]) -> Table:

@@ -5,7 +5,7 @@ No commit id is part of the key, so the history outlives a force push.
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
@@ -105,6 +105,7 @@ class History:
     """By contract path, then by task."""
     notices: int = 0
     """How often a newly failed round has called for somebody's attention."""
+    writable: bool = True
 
     def loop(self, contract: str, task: str) -> Loop:
         return self.loops.setdefault(contract, {}).setdefault(task, Loop())
@@ -124,7 +125,12 @@ def open_history(
 ) -> Iterator[History]:
     """Holds the lock for the length of the block, and stores what the block changes."""
     key = digest(thread)[:32]
-    with store.lock(STORE_KIND, key, cancel):
+    with ExitStack() as held:
+        try:
+            held.enter_context(store.lock(STORE_KIND, key, cancel))
+            writable = True
+        except OSError:  # agents often work with a read-only git directory
+            writable = False
         record = store.get(STORE_KIND, key)
         try:
             history = _from_record(record) if record else History()
@@ -133,9 +139,15 @@ def open_history(
             raise DamagedRecord(
                 f"The fix history {where} cannot be read. Delete it to start afresh."
             ) from None
+        history.writable = writable
         yield history
-        if save:
-            store.put(STORE_KIND, key, {"format": FORMAT, **asdict(history)}, keep_for=_KEEP_FOR)
+        if save and writable:
+            store.put(
+                STORE_KIND,
+                key,
+                {"format": FORMAT, "loops": asdict(history)["loops"], "notices": history.notices},
+                keep_for=_KEEP_FOR,
+            )
 
 
 def object_to(store: Store, thread: str, task: str, *, by: str, reason: str, order: int) -> None:

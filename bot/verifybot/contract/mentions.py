@@ -6,11 +6,16 @@ from fnmatch import fnmatchcase
 
 _APART = r"\s`\"'<>|,;，。；：、（）【】「」“”—"
 _WORD = re.compile(rf"[^{_APART}]+")
+_IN_NAME = re.compile(r"[\w$]", re.ASCII)
 _BESIDE = re.compile(r"^[\u4e00-\u9fff]+(?=[A-Za-z])|(?<=[A-Za-z])[\u4e00-\u9fff]+$")
 
 
 def mentions_name(text: str, name: str) -> bool:
-    return name in text and re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text, re.ASCII) is not None
+    """As a whole word, also where Chinese runs up against it. A pattern for each name would be slow."""
+    at = text.find(name)
+    while at >= 0 and any(_IN_NAME.match(text, edge) for edge in (at - 1, at + len(name)) if edge >= 0):
+        at = text.find(name, at + 1)
+    return at >= 0
 
 
 def paths_in(text: str) -> list[str]:

@@ -87,7 +87,13 @@ def _text(value: Any) -> str:
         return "; ".join(f"{key}: {_text(item)}" for key, item in value.items())
     if isinstance(value, list):
         return f"[{', '.join(map(_text, value))}]"
-    return "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value).strip()
+    return (
+        ""
+        if value is None
+        else json.dumps(value)
+        if isinstance(value, bool)
+        else str(value).replace("\xa0", " ").strip()
+    )
 
 
 def _moment(value: Any) -> datetime | None:

@@ -3,13 +3,23 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from verifybot.contract.claims import Claim, boxes
 from verifybot.contract.places import COMPLETION, DECLARATION, REPORTS, SELF_CHECK
 from verifybot.git.tree import Tree
-from verifybot.model.markdown import Block, Document, Fence, Heading, Row, code_spans, only, read_markdown
+from verifybot.model.markdown import (
+    Block,
+    Document,
+    Fence,
+    Heading,
+    Row,
+    Section,
+    code_spans,
+    only,
+    read_markdown,
+)
 from verifybot.model.text import decode
 
 SIZE_LIMIT = 256 << 10
@@ -77,9 +87,16 @@ class Paper:
     def boxes(self) -> list[tuple[Claim, bool]]:
         return list(boxes(self.document, self.path))
 
+    @cached_property
+    def _sections(self) -> list[Section]:
+        """Without the title, which may be a task's id such as `risk-engine`."""
+        found = list(self.document.sections())
+        titled = len(found) > 1 and found[0].heading.level < min(each.heading.level for each in found[1:])
+        return found[titled:]
+
     def under(self, topic: str) -> list[Block] | None:
         """The blocks under the headings of a topic; None if it has no such heading."""
-        found = [section for section in self.document.sections() if is_about(section.heading.text, topic)]
+        found = [section for section in self._sections if is_about(section.heading.text, topic)]
         return list(dict.fromkeys(block for section in found for block in section.blocks)) if found else None
 
     def remarks(self, topic: str) -> list[Claim]:
@@ -94,6 +111,7 @@ class Paper:
                 yield from enumerate(block.text.split("\n"), block.line)
 
 
+@lru_cache(maxsize=1024)
 def is_about(heading: str, topic: str) -> bool:
     """Headings gain numbers, marks and suffixes, so only the start of their words counts."""
     return (

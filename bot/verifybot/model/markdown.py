@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _BOX = re.compile(r"[\[［【]\s*([xXｘＸ✓✔√✅]?)\ufe0f?\s*[\]］】](?![(\[])\s*")
-_FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n((?:#.*\n|\s*\n)*[\w\"'-]+ *:(?s:.*?))^---[ \t]*$", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n((?:#.*\n| *\n)*+[\w\"'-]+ *:(?s:.*?))^---[ \t]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -45,9 +45,9 @@ def prompt_fields(report: Report, gate: GateResult) -> dict[str, Any]:
     """For the gate's object in the JSON report."""
     found = list(prompts(report, gate))
     fields: dict[str, Any] = {"prompt": next((p.text for p in found if p.task is None), None)}
-    if "tasks" in gate.data:
+    if gate.name == "contract":
         texts = {id(prompt.task): prompt.text for prompt in found}
-        fields["tasks"] = [{**task, "prompt": texts.get(id(task))} for task in gate.data["tasks"]]
+        fields["tasks"] = [{**task, "prompt": texts.get(id(task))} for task in gate.data.get("tasks", ())]
     return fields
 
 

@@ -95,7 +95,9 @@ def _mark(problems: Sequence[Problem]) -> str:
 def _layer(audit: Audit, checks: Sequence[str]) -> str:
     if not audit.checked:
         return _NOT_RUN
-    marks = {check: _mark(audit.standing(check)) for check in checks if check != READY or audit.failures}
+    if audit.flaws and READY in checks:
+        return "❌ its entry"
+    marks = {check: _mark(audit.standing(check)) for check in checks}
     for mark in ("❌", "❓", "⚠️"):
         if hit := [("hand-in" if check == READY else check) for check in marks if marks[check] == mark]:
             return f"{mark} {', '.join(hit)}"

@@ -75,7 +75,7 @@ def _localised(command: str, prefixes: tuple[str, ...]) -> str:
 
 
 def _run(audit: Audit, step: Step, check: Check, title: str) -> Fact:
-    from verifybot.gates.test import judge_check  # most contracts' runs need no more than this
+    from verifybot.gates.test import judge_check  # slow to import, and many tasks have no command
 
     tested = judge_check(audit.context, check)
     audit.context.runs.vouch(
@@ -89,7 +89,7 @@ def _run(audit: Audit, step: Step, check: Check, title: str) -> Fact:
         replace(
             finding,
             message=f"Task `{audit.task.id}`: {finding.message}",
-            key=finding.key or finding.message,
+            key=f"{audit.task.id}\0{finding.key or finding.message}",
             path=finding.path or audit.contract.path,
             line=finding.line if finding.path else step.line,
             # The contract asks for a pass, whatever the base did.

@@ -11,7 +11,7 @@ from verifybot.gates.contract.audit import READY, Audit
 from verifybot.git.history import Version, versions
 from verifybot.git.tree import read_blobs
 from verifybot.model.findings import Severity, Unread
-from verifybot.model.markdown import Item, only
+from verifybot.model.markdown import Block, Item, Paragraph, only
 from verifybot.model.text import plural, some
 
 
@@ -36,12 +36,13 @@ def check_declaration(audit: Audit) -> None:
 
 
 def _lacking(audit: Audit, topic: str, noun: str, absent: Sequence[str]) -> None:
-    """Only a declaration that has the template's section can be said to lack something."""
+    """Only a list that could be read can be said to lack something."""
     paper, listed = audit.reports.declaration, some((f"`{each}`" for each in absent), 5)
     if not absent:
         return
-    if (section := paper.under(topic)) is None:
-        audit.unread.append(Unread(paper.path, f"it has no section on {topic} that could be recognised"))
+    section = paper.under(topic)
+    if section is None or (paper.remarks(topic) and not any(_lists(block, topic) for block in section)):
+        audit.unread.append(Unread(paper.path, f"it has no list of {topic} that could be recognised"))
         says = f"has a declaration in which {listed} could not be found."
         audit.remark(
             "3", "declaration-unread", (paper.path, None), says, f"List its {noun}s under `{topic.title()}`."
@@ -55,6 +56,10 @@ def _lacking(audit: Audit, topic: str, noun: str, absent: Sequence[str]) -> None
         actual=f"it lacks {listed}",
         fix=f"Declare each {noun} that the contract names.",
     )
+
+
+def _lists(block: Block, topic: str) -> bool:
+    return bool(paths_in(block.text)) if topic == "files" else not isinstance(block, Paragraph)
 
 
 def _extra_files(audit: Audit) -> list[str]:

@@ -157,9 +157,20 @@ def _compare(audit: Audit, export: Export, symbol: Symbol) -> Fact:
 
 def _differences(index: Index, export: Export, symbol: Symbol) -> list[Difference]:
     """Of several overloads, one that fits is enough."""
+    if _is_copied(index, export, symbol):
+        return []
     outline = None if symbol.alone else index.outline(symbol.path)
     variants = (outline and outline.named(symbol.definition.name)) or [symbol.definition]
     return min((differences(export.signature, export.name, symbol.path, each) for each in variants), key=len)
+
+
+def _is_copied(index: Index, export: Export, symbol: Symbol) -> bool:
+    """Most functions begin with the contract's very words, which saves parsing those."""
+    signature, definition = export.signature, symbol.definition
+    if definition.kind != "function" or not signature.partition("(")[0].endswith(f" {definition.name}"):
+        return False
+    lines = index.text(symbol.path).split("\n", definition.line)
+    return definition.line <= len(lines) and lines[definition.line - 1].startswith(signature)
 
 
 def _explanation(audit: Audit, name: str, difference: Difference) -> Claim | None:

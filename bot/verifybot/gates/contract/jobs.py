@@ -172,7 +172,9 @@ class _Forms:
         tasks, request = contract.tasks, self._context.request
         if request.tasks:
             return frozenset(request.tasks).intersection(tasks)
-        handed_in = all(name in self._finished or reports[name].completion.written for name in tasks)
+        # What the base gained after the branch was cut is not in this tree, and cannot be judged on it.
+        delivered = self._finished if contract.reports_optional and not self._context.change.behind else ()
+        handed_in = all(name in delivered or reports[name].completion.written for name in tasks)
         if self._context.plan.level is Level.CANDIDATE or (handed_in and touched - self._finished):
             return frozenset(tasks)
         needs = {

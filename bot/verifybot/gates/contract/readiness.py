@@ -53,7 +53,10 @@ def report_waiting(audit: Audit, due: datetime) -> None:
         audit.remark(READY, "paused", (completion.path, status.line), says, fix, None)
         return
     audit.state, boxes = State.UNFINISHED, audit.reports.self_check.boxes
-    if boxes and all(ticked for _, ticked in boxes):
+    if audit.context.change.behind and completion.path in audit.context.tip:
+        base = audit.context.change.base_name
+        cause, fix = f"{base} has it, and this branch does not.", f"Update the branch from {base}."
+    elif boxes and all(ticked for _, ticked in boxes):
         cause, fix = (
             "Its self-check is all ticked, so the report was probably forgotten.",
             "Write the report.",

@@ -15,8 +15,8 @@ _STATES = {"passed": State.PASSED, "failed": State.FAILED, "unverified": State.U
 _MOST_KEPT = 50
 
 
-def play_round(context: Context, audits: Sequence[Audit]) -> int:
-    """Returns the number of the newest call for attention. A rerun makes no new one."""
+def play_round(context: Context, audits: Sequence[Audit]) -> History:
+    """A newly failed round, or one that is resumed, counts as a notice. A rerun does not."""
     request, changed = context.request, set(context.change.paths())
     thread = request.thread or f"branch {context.change.branch or ''}"
     with open_history(
@@ -30,7 +30,7 @@ def play_round(context: Context, audits: Sequence[Audit]) -> int:
                 call = f"{audit.loop.number}/{audit.loop.restarts}"
                 news, audit.loop.announced = news or audit.loop.announced != call, call
         history.notices += news
-        return history.notices
+    return history
 
 
 def _enter(audit: Audit, history: History, changed: Collection[str]) -> None:

@@ -33,14 +33,16 @@ from verifybot.syntax import Index
 def verify_jobs(context: Context, selection: Selection) -> Outcome:
     review = exact_review(context)
     index = Index(context.head, cache=review.cache)
-    red = [finding for finding in review.findings if finding.blocks]
+    red = [finding for finding in review.findings if finding.blocks or finding.rule == "review/too-large"]
     groups = [_audit(context, index, job, red) for job in selection.jobs]
     audits = [audit for group in groups for audit in group.values()]
     checked = [audit for audit in audits if audit.checked]
     check_rewrites(context, checked)
     unowned_red = _assign(red, checked)
     not_run = _ask_reviewer(context, checked)
-    notice = rounds.play_round(context, audits)
+    history = rounds.play_round(context, audits)
+    if not history.writable:
+        not_run.append("This round was not recorded: the fix history cannot be written here.")
     general = [*selection.findings, *(finding for job in selection.jobs for finding in job.findings)]
     for group in groups:
         rounds.mark_dependants(group)
@@ -57,7 +59,7 @@ def verify_jobs(context: Context, selection: Selection) -> Outcome:
         list(dict.fromkeys(evidence for audit in audits for evidence in audit.evidence)),
         list(dict.fromkeys([*selection.unread, *(file for audit in audits for file in audit.unread)])),
         not_run=not_run,
-        data=_data(context, selection.jobs, audits, notice),
+        data=_data(context, selection.jobs, audits, history.notices),
         sections=account(context, audits, general, review.findings, not_run),
     )
 
