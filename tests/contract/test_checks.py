@@ -17,6 +17,10 @@ from tests.contract.jobs import (
     states,
     task,
 )
+from verifybot.cli.arguments import local_host
+from verifybot.engine import verify
+from verifybot.git.repo import Repo
+from verifybot.policy.request import Request
 
 OK, WARNS = [], ["important signature-mismatch"]
 MISSING, DIFFERS = ["blocking missing-export"], ["blocking signature-mismatch"]
@@ -232,6 +236,15 @@ def test_commands_run_in_order_and_one_that_cannot_run_is_unverified(project, tm
     assert finding(result, "missing-tool")["path"] == CONTRACT
     assert "`also`, `fails` all fail on `echo it broke; exit 4`" in finding(result, "suspect")["message"]
     assert ("fails/1", 4) in [(check["name"], check["exitCode"]) for check in result.report["checks"]]
+
+
+def test_held_code_runs_no_command(project, tmp_path):
+    entry = task("mark", {}, run=[f"touch {tmp_path}/ran"])
+    project.branch().commit(contract(entry) | reports(entry))
+    repo = Repo.discover(project.path)
+    report = verify(repo, Request(gates=("contract",), hold_code="It is a draft."), local_host(repo))
+    assert (report.verdict, [f.rule for f in report.gates[0].findings]) == ("incomplete", ["contract/held"])
+    assert not (tmp_path / "ran").exists()
 
 
 def test_a_use_that_does_not_fit_a_dependency_blocks_and_is_shown_once(project):

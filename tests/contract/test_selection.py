@@ -1,5 +1,6 @@
 """When the gate applies, to which tasks, and in which form of the contract."""
 
+import re
 import subprocess
 
 import yaml
@@ -20,6 +21,7 @@ from tests.contract.jobs import (
     states,
     task,
 )
+from tests.support.repos import CONFIG, ROOT
 
 DOCS = task("docs", {"guide.md": {"Usage": ""}})
 PLAN = contract(ROWS, EXPORT, DOCS)
@@ -138,6 +140,13 @@ def test_clearing_a_finished_manifest_away_only_warns(project):
 def test_a_contract_that_the_config_names_must_exist(project):
     project.branch(settings(manifests=["app/.task-manifest"])).commit({"a.txt": "a\n"})
     assert judged(project).found("contract") == [("contract/never-created", f"app/{CONTRACT}", None)]
+
+
+def test_the_manual_s_examples_are_valid(project):
+    plan, config = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/task-contracts.md").read_text())
+    project.branch({CONFIG: config}).commit({f"app/{CONTRACT}": plan})
+    result = judged(project)
+    assert (result.code, list(states(result)), rules(result)) == (0, ["rows", "refresh-demo"], [])
 
 
 def test_the_later_dialect_needs_no_reports_and_ends_once_delivered(project):

@@ -57,7 +57,8 @@ def read_contract(data: bytes, path: str) -> Contract:
         raise ConfigError(f"{path}: it has more than the limit of {TASK_LIMIT:,} tasks. Split it.")
     reader = _Reader(document, base_of(path))
     if repaired:
-        message = f"This is not valid YAML: text on line {some(map(str, repaired), 10)} needs quotes."
+        lines = f"line{'s' * (len(repaired) > 1)} {some(map(str, repaired), 10)}"
+        message = f"This is not valid YAML: text on {lines} needs quotes."
         fix = "Put those values in quotes. They were read as if they had them."
         reader.flaws.append(Flaw("repaired", message, fix, repaired[0], fatal=False))
     tasks = reader.tasks(key)

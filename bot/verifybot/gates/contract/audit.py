@@ -31,6 +31,8 @@ TITLES = {
 }
 
 Place = tuple[str | None, int | None]
+UNVERIFIED = None
+"""In place of a severity: the finding names something that could not be verified."""
 
 
 class State(StrEnum):
@@ -101,7 +103,7 @@ class Audit:
         severity: Severity | None = Severity.BLOCKING,
         entry: str = "",
     ) -> None:
-        """`expected` is a noun phrase, and `actual` a clause. No severity means unverified."""
+        """`expected` is a noun phrase, and `actual` a clause."""
         message = f"Task `{self.task.id}`: expected {expected}, but {actual}."
         key = f"{self.task.id}\0{expected}"
         finding = Finding(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from verifybot.contract.claims import Fact
 from verifybot.contract.places import base_of
 from verifybot.contract.tasks import CHECKS, TEST_PASSES, Step
-from verifybot.gates.contract.audit import Audit, Problem
+from verifybot.gates.contract.audit import UNVERIFIED, Audit, Problem
 from verifybot.model.findings import Severity
 from verifybot.model.plan import Check
 from verifybot.model.text import did_you_mean
@@ -34,7 +34,7 @@ def check_commands(audit: Audit) -> None:
                 audit.in_contract(step.line),
                 f"has a step that was not checked: {audit.quote(f'{step.kind}: {step.value}')}",
                 f"Check it by hand, or write it as a `test_passes` command.{meant}",
-                Severity.IMPORTANT if enough else None,
+                Severity.IMPORTANT if enough else UNVERIFIED,
             )
 
 
@@ -46,7 +46,7 @@ def _attempt(audit: Audit, step: Step) -> Fact:
     if foreign := re.search(_ELSEWHERE, command):
         says = f"has a command that was not run, since `{foreign[0]}` is not portable: {title}."
         fix = "Write it for a POSIX shell in the contract's folder, or set `gates.contract.path_prefixes`."
-        audit.remark("1.5", "not-portable", place, says, fix, None)
+        audit.remark("1.5", "not-portable", place, says, fix, UNVERIFIED)
         return Fact(None, f"{title} was not run")
     if context.request.hold_code:
         audit.remark(
@@ -55,7 +55,7 @@ def _attempt(audit: Audit, step: Step) -> Fact:
             place,
             f"has a command that was held back: {title}.",
             context.request.hold_code,
-            None,
+            UNVERIFIED,
         )
         return Fact(None, f"{title} was not run")
     name = f"{audit.task.id}/{audit.task.checks(TEST_PASSES).index(step) + 1}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from verifybot.gates.context import Context
-from verifybot.gates.contract.audit import Audit, Problem
+from verifybot.gates.contract.audit import UNVERIFIED, Audit, Problem
 from verifybot.model.findings import Finding, Severity, Unread
 from verifybot.model.text import plural
 from verifybot.reviewer.citations import cited_path, is_cited
@@ -120,7 +120,12 @@ class DeepReview:
             if self._blocking and check == "4.5":
                 place = first.in_contract(first.task.line)
                 first.remark(
-                    check, "not-reviewed", place, f"was not reviewed: {answer.reason}.", answer.fix, None
+                    check,
+                    "not-reviewed",
+                    place,
+                    f"was not reviewed: {answer.reason}.",
+                    answer.fix,
+                    UNVERIFIED,
                 )
             else:
                 yield f"{what} was not reviewed: {answer.reason}."

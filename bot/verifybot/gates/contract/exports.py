@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from verifybot.contract.claims import Claim, Fact
 from verifybot.contract.mentions import mentions_name
 from verifybot.contract.tasks import Export
-from verifybot.gates.contract.audit import Audit
+from verifybot.gates.contract.audit import UNVERIFIED, Audit
 from verifybot.gates.contract.signatures import Difference, differences
 from verifybot.model.findings import Severity, Unread
 from verifybot.model.markdown import plain
@@ -45,7 +45,13 @@ def _judge(audit: Audit, export: Export, paths: Sequence[str]) -> Fact:
             fix = "Define it plainly in a file that parses, or prove it with a `test_passes` command instead."
             actual = f"that could not be verified: {why}"
             audit.report(
-                "2", "export-unread", (path, None), expected=expected, actual=actual, fix=fix, severity=None
+                "2",
+                "export-unread",
+                (path, None),
+                expected=expected,
+                actual=actual,
+                fix=fix,
+                severity=UNVERIFIED,
             )
             return Fact(None, f"`{path}` could not be read for `{name}`")
     present = [path for path in paths if path in audit.context.head]

@@ -12,7 +12,7 @@ from verifybot.contract.reports import Reports, Shelf
 from verifybot.contract.tasks import Contract, Flaw, Task
 from verifybot.gates.context import Context
 from verifybot.gates.contract.loosening import loosenings
-from verifybot.gates.contract.selection import Selection, Sighting
+from verifybot.gates.contract.sightings import Sighting
 from verifybot.git.tree import Tree
 from verifybot.model.errors import ConfigError
 from verifybot.model.findings import Finding, Severity, Unread, unverified
@@ -34,7 +34,12 @@ class Job:
     """About the contract itself."""
 
 
-def add_jobs(context: Context, sightings: Sequence[Sighting], selection: Selection) -> None:
+def find_jobs(
+    context: Context, sightings: Sequence[Sighting]
+) -> tuple[list[Job], list[Finding], list[Unread]]:
+    """The contracts that apply, and what there is to say of those that are gone or cannot be read."""
+    jobs: list[Job] = []
+    findings, unread = [], []
     branch = _Branch(context)
     absent = []
     for sighting in sightings:
@@ -42,17 +47,18 @@ def add_jobs(context: Context, sightings: Sequence[Sighting], selection: Selecti
             job = _Forms(branch, sighting).job()
         except NoContract as error:
             if sighting.named:
-                selection.findings.append(_unreadable(sighting.path, error))
+                findings.append(_unreadable(sighting.path, error))
         except ConfigError as error:
-            selection.unread.append(Unread(sighting.path, str(error).partition(": ")[2]))
+            unread.append(Unread(sighting.path, str(error).partition(": ")[2]))
             if sighting.named or sighting.path in branch.changed or _has_unclaimed_reports(branch, sighting):
-                selection.findings.append(_unreadable(sighting.path, error))
+                findings.append(_unreadable(sighting.path, error))
         else:
-            selection.jobs += filter(None, [job])
+            jobs += filter(None, [job])
             if sighting.path not in context.head and (sighting.named or sighting.touched):
                 absent.append(sighting)
     for sighting in absent:
-        selection.findings += filter(None, [_absence(branch, sighting, selection)])
+        findings += filter(None, [_absence(branch, sighting, jobs)])
+    return jobs, findings, unread
 
 
 class _Branch:
@@ -207,13 +213,13 @@ def _unreadable(path: str, error: ConfigError) -> Finding:
     return unverified("contract/unreadable", message, "Repair the contract.", path=path, line=line)
 
 
-def _absence(branch: _Branch, sighting: Sighting, selection: Selection) -> Finding | None:
+def _absence(branch: _Branch, sighting: Sighting, jobs: Sequence[Job]) -> Finding | None:
     """Clearing a manifest away is worth a word. Work handed in with no contract cannot be verified."""
     context, path = branch.context, sighting.path
     if path in context.tip and path not in branch.changed:
         return None  # the branch is only behind
     manifest = manifest_of(path)
-    governed = any(manifest_of(job.contract.path) == manifest for job in selection.jobs)
+    governed = any(manifest_of(job.contract.path) == manifest for job in jobs)
     needed = sighting.named or (branch.writes_in(manifest) and not governed)
     if gone := revisions.deletion(context.repo, context.change.candidate, path):
         label = next(

@@ -16,7 +16,7 @@ from verifybot.contract.reports import (
 )
 from verifybot.contract.tasks import Contract, Dependency
 from verifybot.gates.context import Context
-from verifybot.gates.contract.audit import READY, Audit, State
+from verifybot.gates.contract.audit import READY, UNVERIFIED, Audit, State
 from verifybot.model.findings import Severity, Unread
 from verifybot.model.text import plural, some
 
@@ -50,7 +50,7 @@ def report_waiting(audit: Audit, due: datetime) -> None:
         audit.state, (topic, fix) = State(status.value), _PAUSES[status.value]
         why = "; ".join(audit.quote(remark.text) for remark in completion.remarks(topic)[:5])
         says = f"is paused as {status.value}: {why.rstrip('.。') or 'its report gives no reason'}.{late}"
-        audit.remark(READY, "paused", (completion.path, status.line), says, fix, None)
+        audit.remark(READY, "paused", (completion.path, status.line), says, fix, UNVERIFIED)
         return
     audit.state, boxes = State.UNFINISHED, audit.reports.self_check.boxes
     if audit.context.change.behind and completion.path in audit.context.tip:
@@ -65,7 +65,7 @@ def report_waiting(audit: Audit, due: datetime) -> None:
         cause = "The work has stopped, or is still going on."
         fix = "Wait for it, hand it out again, finish it by hand, or take it out of the contract."
     says = f"has not been handed in: its completion report is {_lack(completion)}. {cause}{late}"
-    audit.remark(READY, "unfinished", (completion.path, None), says, fix, None)
+    audit.remark(READY, "unfinished", (completion.path, None), says, fix, UNVERIFIED)
 
 
 def check_reports(audit: Audit) -> None:
@@ -79,11 +79,11 @@ def check_reports(audit: Audit) -> None:
                 (paper.path, None),
                 "has a report that is too large to read.",
                 "Shorten it.",
-                None,
+                UNVERIFIED,
             )
         elif not paper.written and not audit.contract.reports_optional:
             says = f"was handed in, but its {paper.path.rpartition('/')[2]} is {_lack(paper)}."
-            audit.remark(READY, "report-missing", (paper.path, None), says, "Write the report.", None)
+            audit.remark(READY, "report-missing", (paper.path, None), says, "Write the report.", UNVERIFIED)
     status, completion = reports.status, reports.completion
     if status.value:
         audit.notes[READY].append(status.value + ", inferred from free text" * status.inferred)
@@ -95,7 +95,7 @@ def check_reports(audit: Audit) -> None:
             (completion.path, status.line),
             "has a status that could not be read.",
             fix,
-            None,
+            UNVERIFIED,
         )
     if status.value:
         _unticked(audit, Severity.BLOCKING if status.value == DONE else Severity.IMPORTANT)
@@ -158,7 +158,7 @@ def check_needs(audit: Audit, others: Mapping[str, Audit]) -> None:
                 audit.in_contract(needed.line),
                 says,
                 f"Finish `{needed.id}` first.",
-                None,
+                UNVERIFIED,
             )
     for source in task.inputs:
         if (

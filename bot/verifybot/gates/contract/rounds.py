@@ -6,7 +6,7 @@ from verifybot.contract import graph
 from verifybot.contract.history import History, Result, Round, open_history
 from verifybot.contract.tasks import Task
 from verifybot.gates.context import Context
-from verifybot.gates.contract.audit import READY, Audit, State
+from verifybot.gates.contract.audit import READY, UNVERIFIED, Audit, State
 from verifybot.model.findings import Finding, Severity, digest
 from verifybot.model.text import some
 from verifybot.syntax import Definition
@@ -106,7 +106,7 @@ def _stop(audit: Audit) -> None:
         audit.state = State.OBJECTED
         says = f"is paused by an objection to the contract. {'; '.join(list(loop.objections.values())[:3])}"
         fix = f"Correct the task's entry in the contract. If it is right, a maintainer goes on with {resume}."
-        audit.remark(READY, "objection", place, says, fix, None)
+        audit.remark(READY, "objection", place, says, fix, UNVERIFIED)
     elif _is_exhausted(audit):
         audit.state = State.MANUAL
         says = f"is {State.MANUAL}: {loop.failed_fixes} fix rounds have failed, so it gets no more prompts."

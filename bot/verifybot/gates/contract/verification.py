@@ -10,7 +10,7 @@ from verifybot.contract.tasks import FILE_EXISTS
 from verifybot.gates.context import Context
 from verifybot.gates.contract import readiness, rounds
 from verifybot.gates.contract.account import STATE_WORDS, account
-from verifybot.gates.contract.audit import Audit, Problem, State
+from verifybot.gates.contract.audit import UNVERIFIED, Audit, Problem, State
 from verifybot.gates.contract.commands import check_commands
 from verifybot.gates.contract.declaration import check_declaration, check_rewrites
 from verifybot.gates.contract.exports import check_exports
@@ -118,9 +118,19 @@ def _assign(red: Sequence[Finding], audits: Sequence[Audit]) -> list[Finding]:
 
 def _ask_reviewer(context: Context, audits: Sequence[Audit]) -> list[str]:
     """Returns what was not run."""
-    off = context.config.gates.contract.deep_review == "off"
-    session = "`gates.contract.deep_review` is off" if off else session_of(context)
+    mode = context.config.gates.contract.deep_review
+    session = "`gates.contract.deep_review` is off" if mode == "off" else session_of(context)
     if isinstance(session, str):
+        held = context.request.hold_code if mode == "blocking" and context.host.reviewer else ""
+        for audit in audits if held else ():
+            audit.remark(
+                "4.5",
+                "held",
+                audit.in_contract(audit.task.line),
+                "has not been reviewed yet.",
+                held,
+                UNVERIFIED,
+            )
         return [f"Contract checks 4.5 (deep review) and 7 (integration risks) did not run: {session}."]
     from verifybot.gates.contract.deep_review import DeepReview
 
