@@ -11,11 +11,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-from common import ENV, VERIFYBOT, make_repository, print_table
+from common import ENV, VERIFYBOT, make_repository, print_table, seconds
 
 FILES, RUNS = 5000, 5
 TOOLS = {**ENV, "PATH": f"{Path(sys.executable).parent}:{ENV['PATH']}"}
@@ -29,12 +27,6 @@ def module(number: int, extra: str = "") -> tuple[str, bytes]:
         f"app/p{number // 50}/m{number}.py",
         f"def f{number}(a):\n    return a + {number}{extra}\n".encode(),
     )
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.monotonic()
-    work()
-    return time.monotonic() - started
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -59,10 +59,7 @@ def verify(repo: Repo, request: Request, host: Host) -> Report:
 @contextmanager
 def prepare(repo: Repo, request: Request, host: Host) -> Iterator[Context]:
     """The change, its rules and its plan, with nothing run yet."""
-    for name in request.gates:
-        if name not in GATES:
-            hint = did_you_mean(name, GATES) or f" The gates are: {', '.join(GATES)}."
-            raise UsageError(f"There is no gate named `{name}`.{hint}")
+    check_gate_names(request.gates)
     folder = Path(tempfile.mkdtemp(prefix="verifybot-", dir=host.work_dir)).resolve()
     try:
         repo = with_scratch_objects(repo, folder)
@@ -81,6 +78,13 @@ def prepare(repo: Repo, request: Request, host: Host) -> Iterator[Context]:
         )
     finally:
         host.remove(folder)
+
+
+def check_gate_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in GATES:
+            hint = did_you_mean(name, GATES) or f" The gates are: {', '.join(GATES)}."
+            raise UsageError(f"There is no gate named `{name}`.{hint}")
 
 
 def _chosen(request: Request, config: Config) -> tuple[str, ...]:

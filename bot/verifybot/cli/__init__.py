@@ -18,6 +18,7 @@ COMMANDS = {
     "doctor": "show what would run and what is missing, without running it",
     "evidence": "inspect or clean up stored evidence",
     "init": "write a short, commented config",
+    "replay": "show what verifybot would have said of the changes already merged",
     "serve": "run the GitHub App: the web server and its workers",
 }
 

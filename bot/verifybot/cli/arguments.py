@@ -32,16 +32,29 @@ def repo_from(args: argparse.Namespace) -> Repo:
     return repo_around(args.folder) if args.no_git else Repo.discover(args.folder)
 
 
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--gate", metavar="NAME", action="append", default=[], help=f"only this gate: {', '.join(GATES)}")
+    add("--config", metavar="FILE", help="apply this config in place of the base's")
+
+
+def gates_from(args: argparse.Namespace) -> tuple[str, ...]:
+    return tuple(name.lower().replace("-", "_") for name in args.gate)
+
+
+def config_from(args: argparse.Namespace) -> ConfigFile | None:
+    return ConfigFile(args.config, _read(args.config, "--config")) if args.config else None
+
+
 def add_change(parser: argparse.ArgumentParser) -> None:
     add_directory(parser)
     add = parser.add_argument
     add("--base", metavar="REF", help="the branch that the change is for (default: the default branch)")
     add("--head", metavar="REF", help="verify this commit in a fresh checkout (default: the working tree)")
     add("--since", metavar="COMMIT", help="verify the work done after this commit, on the base branch itself")
-    add("--gate", metavar="NAME", action="append", default=[], help=f"only this gate: {', '.join(GATES)}")
+    add_rules(parser)
     add("--level", choices=[level.value for level in Level], default="affected", help="default: affected")
     add("--authorize", metavar="ID", action="append", default=[], help="let this declared capability run")
-    add("--config", metavar="FILE", help="apply this config in place of the base's")
     add(
         "--description",
         metavar="FILE",
@@ -56,10 +69,10 @@ def request_from(args: argparse.Namespace) -> Request:
     description = decode(_read(args.description, "--description")) if args.description else None
     return Request(
         refs=Refs(args.base, args.head, args.since, description, branch=args.branch, author=args.author),
-        gates=tuple(name.lower().replace("-", "_") for name in args.gate),
+        gates=gates_from(args),
         level=Level(args.level),
         authorized=dict.fromkeys(args.authorize, ""),
-        config=ConfigFile(args.config, _read(args.config, "--config")) if args.config else None,
+        config=config_from(args),
         accepted_by="`--accept-rules`" if args.accept_rules else "`--no-git`" if args.no_git else None,
     )
 

@@ -45,9 +45,9 @@ def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
         raise UsageError("--base and --since both say where the change starts. Give one of them.")
     if refs.head is None and repo.work_tree is None:
         raise UsageError(f"{repo.git_dir} has no working tree. Name the commit to verify with --head.")
-    head = _commit(repo, refs.head, "--head") if refs.head else _checked_out(repo)
+    head = named_commit(repo, refs.head, "--head") if refs.head else _checked_out(repo)
     base_name = refs.since or refs.base or default_base(repo)
-    base = _commit(repo, base_name, "--since" if refs.since else "--base")
+    base = named_commit(repo, base_name, "--since" if refs.since else "--base")
     merge_base = _merge_base(repo, base, head, base_name)
     if refs.since and merge_base != base:
         raise UsageError(f"--since {refs.since} is not an ancestor of the head. For a branch, use --base.")
@@ -135,7 +135,7 @@ def _checked_out(repo: Repo) -> str:
     return head
 
 
-def _commit(repo: Repo, ref: str, flag: str) -> str:
+def named_commit(repo: Repo, ref: str, flag: str) -> str:
     sha = repo.resolve(ref)
     if sha is not None:
         return sha

@@ -13,7 +13,7 @@ from verifybot.model.text import duration, last_lines, printable, shorten
 from verifybot.render import assurance, sections, words
 
 BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "31", "32", "33", "35"
-_VERDICT_COLOURS = {Verdict.PASSED: GREEN, Verdict.FAILED: RED, Verdict.INCOMPLETE: MAGENTA}
+VERDICT_COLOURS = {Verdict.PASSED: GREEN, Verdict.FAILED: RED, Verdict.INCOMPLETE: MAGENTA}
 _STATUS_COLOURS = {Status.PASS: GREEN, Status.WARN: YELLOW, Status.BLOCK: RED, Status.ERROR: MAGENTA}
 _LABEL_COLOURS = {"blocking": RED, "serious": RED, "unverified": MAGENTA, "warning": YELLOW}
 _MOST_DECISIVE, _MOST_ADVISORY, _MOST_DETAILS, _MOST_UNREAD = 50, 15, 3, 10
@@ -45,7 +45,7 @@ def render(report: Report) -> str:
     out = Terminal(sys.stdout)
     blocks = [
         [
-            out.paint(words.headline(report), BOLD, _VERDICT_COLOURS[report.verdict]),
+            out.paint(words.headline(report), BOLD, VERDICT_COLOURS[report.verdict]),
             out.paint(out.wrap(words.scope(report), 0), DIM),
             *(out.paint(out.wrap(line, 0), DIM) for line in assurance.brief(report)),
         ],

@@ -70,13 +70,15 @@ def reproduce(report: Report) -> str:
 
 
 def label(finding: Finding, gate: GateResult) -> str:
-    if finding.waiver:
-        return "waived"
-    if finding.unverified:
-        return "unverified"
-    if finding.severity is Severity.BLOCKING:
-        return "blocking" if gate.blocking else "serious"
-    return "warning" if finding.severity is Severity.IMPORTANT else "suggestion"
+    return label_of(finding.severity, finding.waiver is not None, finding.unverified, gate.blocking)
+
+
+def label_of(severity: str, waived: bool, unverified: bool, in_blocking_gate: bool) -> str:
+    if waived or unverified:
+        return "waived" if waived else "unverified"
+    if severity == Severity.BLOCKING:
+        return "blocking" if in_blocking_gate else "serious"
+    return "warning" if severity == Severity.IMPORTANT else "suggestion"
 
 
 def decisive(gates: Iterable[GateResult]) -> list[tuple[GateResult, Finding]]:

@@ -1,0 +1,67 @@
+"""Which rules spoke most often in a replay, and the config that would quiet each."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from verifybot.model.paths import folder_of
+from verifybot.replay.changes import Replayed
+
+_MOST = 8
+_SETTINGS = {
+    "review/no-tests": "require_tests: false",
+    "review/too-many-files": "max_files: 0",
+    "review/short-description": "min_description: 0",
+    "policy/rules-changed": "rule_changes: warn",
+    "test/inherited": "inherited: warn",
+    "coverage/drop": "tolerance: 1",
+}
+
+
+def noisiest(changes: Sequence[Replayed]) -> list[dict[str, Any]]:
+    """Those that would have stopped a merge come first. Suggestions and waived findings are no noise."""
+    seen: defaultdict[tuple[str, str, bool], list[tuple[str, dict[str, Any]]]] = defaultdict(list)
+    for change in changes:
+        for gate in change["gates"]:
+            for finding in gate["findings"]:
+                if finding["severity"] != "suggestion" and not finding["waived"]:
+                    stops = gate["blocking"] and (finding["severity"] == "blocking" or finding["unverified"])
+                    seen[gate["name"], finding["rule"], stops].append((change["commit"], finding))
+    rules = [
+        {
+            "gate": gate,
+            "rule": rule,
+            "stopsMerge": stops,
+            "changes": len({commit for commit, _ in found}),
+            "findings": len(found),
+            "config": _quieting(gate, rule, stops, [finding for _, finding in found]),
+        }
+        for (gate, rule, stops), found in seen.items()
+    ]
+    return sorted(rules, key=lambda rule: (not rule["stopsMerge"], -rule["changes"], rule["rule"]))[:_MOST]
+
+
+def _quieting(gate: str, rule: str, stops: bool, findings: Sequence[dict[str, Any]]) -> str | None:
+    """The narrowest setting that there is. Turning a whole gate off over a warning is not offered."""
+    paths = Counter(finding["path"] for finding in findings if finding["path"])
+    if rule in _SETTINGS:
+        setting = _SETTINGS[rule]
+    elif gate == "security" and paths:
+        setting = f"ignore_paths: {json.dumps(_patterns(paths))}"
+    elif gate == "review":
+        setting = f"ignore_rules: [{rule}]"
+    elif stops:
+        setting = "mode: signal"
+    else:
+        return None
+    return f"gates: {{{gate}: {{{setting}}}}}"
+
+
+def _patterns(paths: Counter[str]) -> list[str]:
+    """The files themselves where they are few, else their folders."""
+    places = (
+        paths if len(paths) <= 3 else Counter(p if folder_of(p) == "." else f"{folder_of(p)}/" for p in paths)
+    )
+    return ["/" + re.sub(r"[*?\[]", r"\\\g<0>", place) for place, _ in places.most_common(5)]
