@@ -20,7 +20,7 @@ def history(tmp_path_factory):
     project.commit(PYTEST)
     project.commit({"README.md": "# Sums\n"}, f"Describe the project {HOSTILE}")
     project.git("switch", "-q", "-c", "feature")
-    project.commit({"deploy/keys.txt": f"key = {TOKEN}\n"})
+    project.commit({"deploy/keys.txt": f"key = {TOKEN}\n", "deploy/[a]/.env": "DEBUG=1\n"})
     project.commit({"deploy/keys.txt": "key = ?\n"})
     project.git("switch", "-q", "main")
     project.git("merge", "-q", "--no-ff", "feature", "-m", f"Merge the key {TOKEN}")

@@ -46,9 +46,15 @@ def noisiest(changes: Sequence[Replayed]) -> list[dict[str, Any]]:
 def _quieting(gate: str, rule: str, stops: bool, findings: Sequence[dict[str, Any]]) -> str | None:
     """The narrowest setting that there is. Turning a whole gate off over a warning is not offered."""
     paths = Counter(finding["path"] for finding in findings if finding["path"])
+    if gate == "security" and paths.total() < len(findings):  # in commit messages, which have no path
+        fingerprints = list(dict.fromkeys(each["fingerprint"] for each in findings if not each["unverified"]))
+        entries = ", ".join(
+            f'{{fingerprint: "{each}", reason: Why it is harmless}}' for each in fingerprints[:5]
+        )
+        return f"waivers: [{entries}]" if entries else None
     if rule in _SETTINGS:
         setting = _SETTINGS[rule]
-    elif gate == "security" and paths:
+    elif gate == "security":
         setting = f"ignore_paths: {json.dumps(_patterns(paths))}"
     elif gate == "review":
         setting = f"ignore_rules: [{rule}]"
