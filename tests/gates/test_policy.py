@@ -212,6 +212,7 @@ def test_other_edits_to_the_same_files_pass(project, base, edit):
     [
         (PYTEST, {".github/workflows/ci.yml": "on: push\n"}),
         (PYTEST, {"pytest.ini": PYTEST["pytest.ini"] + "markers = slow\n"}),
+        (PYTHON, edited(PYTHON, '["F"]', '["F", "B"]')),
         (PYTEST, {"ruff.toml": "line-length = 99\n"}),
         (
             {**PYTEST, **gates(policy={"rule_changes": "warn"})},

@@ -149,7 +149,7 @@ def _gates(gates: Sequence[Data]) -> str:
         f"{_time(gate['durationMs'], longest)}</tr>"
         for gate in gates
     )
-    return f'<div class="wide"><table>{"".join(rows)}</table></div>'
+    return f'<div class="wide"><table class="gates">{"".join(rows)}</table></div>'
 
 
 def _findings(gates: Sequence[Data]) -> str:

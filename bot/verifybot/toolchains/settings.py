@@ -31,6 +31,17 @@ def decisive(name: str, text: str, place: Settings) -> dict[str, Any]:
     return {key: value for key, value in flat.items() if not key or re.fullmatch(place.matters, key)}
 
 
+def is_stricter(key: str, old: Any, new: Any) -> bool:
+    """Whether an edit certainly turns nothing off. Setting or removing a key replaces its unknown default."""
+    name = key.rpartition(".")[2]
+    if isinstance(old, list) and isinstance(new, list):
+        more, fewer = all(item in new for item in old), all(item in old for item in new)
+        return (
+            more if name.endswith(("select", "testpaths")) else fewer and name.endswith(("ignore", "exclude"))
+        )
+    return new is True and re.match(r"strict|disallow_|warn_|no(Implicit|Unused|Unchecked)", name) is not None
+
+
 def _section(name: str, text: str, place: Settings) -> Any:
     if not text.strip():
         return None

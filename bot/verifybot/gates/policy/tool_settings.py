@@ -12,7 +12,7 @@ from verifybot.model.paths import PathScope, folder_of, inside, is_below, is_gen
 from verifybot.model.text import some
 from verifybot.toolchains.projects import is_sample
 from verifybot.toolchains.resolve import Step
-from verifybot.toolchains.settings import decisive
+from verifybot.toolchains.settings import decisive, is_stricter
 from verifybot.toolchains.tool import Settings
 from verifybot.toolchains.tools import LAUNCH_SETTINGS, TOOLS
 
@@ -43,7 +43,7 @@ def _edited(
     context: Context, file: FileChange, tool: str, place: Settings, folders: list[str]
 ) -> Iterator[Edit]:
     home = folder_of(file.path)
-    keys = _changed_keys(context, file, place)
+    keys = _changed_keys(context, file, place, stricter=False)
     if keys and any(is_below(home, cwd) or is_below(cwd, home) for cwd in folders):
         named = f" ({some(f'`{key}`' for key in keys)})" if all(keys) else ""
         what = f"edits the settings that say what {tool} checks{named}"
@@ -55,11 +55,14 @@ def _edited(
         yield Edit(file.path, f"edits the settings of {tool}", False)
 
 
-def _changed_keys(context: Context, file: FileChange, place: Settings) -> list[str]:
+def _changed_keys(context: Context, file: FileChange, place: Settings, *, stricter: bool = True) -> list[str]:
+    """Without `stricter`, keys that can only have come to check more are left out."""
     old = decisive(file.old_path, context.merge_base.text(file.old_path), place)
     new = decisive(file.path, context.head.text(file.path), place)
-    moved = file.path != file.old_path
-    return [key for key in old | new if moved or old.get(key) != new.get(key)]
+    if file.path != file.old_path:
+        return list(old | new)
+    changed = (key for key in old | new if old.get(key) != new.get(key))
+    return [key for key in changed if stricter or not is_stricter(key, old.get(key), new.get(key))]
 
 
 def _hidden_from_linters(context: Context, file: FileChange, steps: Sequence[Step]) -> Iterator[Edit]:
