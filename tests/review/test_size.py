@@ -1,8 +1,11 @@
 """The simple rules, through the command line."""
 
+import re
+
 import pytest
 
-from tests.support.repos import CONFIG
+from tests.support.repos import CONFIG, ROOT
+from verifybot.policy.config.review import RULE_NAMES
 
 
 def rules(project, *args):
@@ -72,3 +75,24 @@ def test_thresholds_come_from_the_config(project):
     project.branch({CONFIG: "gates:\n  review: {max_files: 2, min_description: 0, require_tests: false}\n"})
     project.commit(pages(2) | {"app.py": "_size = 1\n"}, "x")
     assert rules(project) == ["review/too-many-files"]
+
+
+def test_ignored_rules_are_left_out(project):
+    project.branch({CONFIG: "gates:\n  review: {ignore_rules: [review/no-tests, debugging]}\n"})
+    project.commit({"app.py": "breakpoint()\n"}, "x")
+    assert rules(project) == ["review/short-description"]
+
+
+def test_an_unknown_rule_is_a_config_error(project):
+    project.branch({CONFIG: "gates:\n  review: {ignore_rules: [review/stubs]}\n"}).commit(pages(1))
+    result = project.check(gates=["review"])
+    assert result.code == 2
+    assert "Did you mean `stub`?" in result.stderr
+
+
+def test_every_rule_can_be_ignored_and_is_documented():
+    source = "".join(file.read_text() for file in (ROOT / "bot/verifybot/gates/review").glob("*.py"))
+    documented = re.findall(r"(?m)^\| `([a-z-]+)` \|", (ROOT / "docs/review.md").read_text())
+    assert (
+        set(re.findall(r'"review/([a-z-]+)"', source)) - {"too-large"} <= set(RULE_NAMES) == set(documented)
+    )

@@ -67,7 +67,8 @@ def exact_review(context: Context) -> ExactReview:
 
 
 def _apply_rules(branch: Branch) -> ExactReview:
-    findings = [finding for rule in branch.each(RULES) for finding in rule(branch)]
+    ignored = {"review/" + name.removeprefix("review/") for name in branch.settings.ignore_rules}
+    findings = [found for rule in branch.each(RULES) for found in rule(branch) if found.rule not in ignored]
     if branch.too_large:
         message = f"More than {CODE_FILE_LIMIT:,} code files changed, so their code was not reviewed."
         findings.append(unverified("review/too-large", message, "Split the change into smaller ones."))

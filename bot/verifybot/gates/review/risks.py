@@ -18,7 +18,7 @@ _CI = r"""(?x) ^(?: \.github/(?:workflows|actions)/.*\.ya?ml | \.(?:circleci|bui
   | (?:\.gitlab-ci|azure-pipelines|\.travis)\.yml )$"""
 _RELEASE = r"""(?x) (?:^|/) (?: \.goreleaser\.ya?ml | \.releaserc[^/]* | release\.config\.\w+
   | release-plz\.toml | (?:release|publish|deploy)[\w-]*\.sh )$"""
-_PIN_OR_REMARK = r"\s*(?:#.*|(?:- )?uses: *(\S+)@.*|(?:- )?name:.*)?"
+_PIN_OR_REMARK = r"\s*(?:#.*|(?:- )?uses: *(\S+)@.*|(?:- )?(?:name|description):.*)?"
 _DELETION = r"""(?mx) \b(?:DROP\ +(?:TABLE|DATABASE|SCHEMA|COLUMN) | TRUNCATE\ +TABLE)\b
   | \bDELETE\ +FROM\ +[\w."`]+\ *(?:;|["'`]\ *[,)])
   | \b(?:drop_(?:table|column|all|database) | [dD]rop(?:Table|Column|Database) | DeleteModel | RemoveField
