@@ -83,6 +83,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("gates:\n\ttest: {}\n", ":2: this is not valid YAML"),
         ("waivers:\n- fingerprint: 0123456789abcdef\n", ":2: waivers[0].reason: this key is missing"),
         ("comment: never\n---\ncomment: always\n", ":3: a second YAML document"),
+        ("```yaml\ncomment: never\n```\n", "Remove the Markdown fence"),
         ("- a\n", "must be a mapping"),
         ("a: \x00", "control characters"),
         pytest.param(BOMB, "past the limits", id="aliases"),

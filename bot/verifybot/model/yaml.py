@@ -65,6 +65,8 @@ def _explain(name: str, text: str, index: int, problem: str) -> str:
     index = min(index, len(lines) - 1)
     if "\t" in lines[index][: len(lines[index]) - len(lines[index].lstrip())]:
         fix = "Indent with spaces, not tabs."
+    elif lines[index].startswith("```"):
+        fix = "Remove the Markdown fence around the file."
     elif re.search(r"[\s\[,][*!@%`]", lines[index]):
         fix = 'A value that starts with * or ! needs quotes, as in "*.py".'
     elif "escape" in problem:
