@@ -14,7 +14,7 @@ def shared_stack():
 
 @pytest.fixture(scope="module")
 def shared_hasty_stack():
-    seconds = {"SWEEP": 1, "LEASE": 2, "CHECKS_GRACE": 4, "GITHUB_TIMEOUT": 3}
+    seconds = {"SWEEP": 1, "LEASE": 3, "CHECKS_GRACE": 4, "GITHUB_TIMEOUT": 4}
     env = {f"VERIFYBOT_{name}_SECONDS": str(value) for name, value in seconds.items()}
     with Stack(env=env | {"VERIFYBOT_SANDBOX": "none"}) as stack:
         yield stack

@@ -1,5 +1,7 @@
 """Pushes, forks, retargets, merge queues and installations."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.app.support import (
@@ -12,6 +14,7 @@ from tests.app.support import (
     repository,
     running,
 )
+from tests.contract import jobs
 
 PROTECTS_NOTES = config(gates={"policy": {"protected_paths": ["notes.txt"]}})
 
@@ -130,6 +133,15 @@ def test_an_entry_that_leaves_the_merge_queue_stops_its_run(stack):
     entry = running(stack, pull.enqueue())
     entry.destroy()
     assert conclusions(stack.settle(entry, timeout=120)) == ["cancelled"]
+
+
+def test_a_task_is_reported_as_overdue_without_a_push(stack):
+    almost_overdue = datetime.now(UTC) - timedelta(minutes=30, seconds=-8)
+    repo = repository(stack, jobs.contract(jobs.ROWS, jobs.EXPORT, generated=almost_overdue.isoformat()))
+    pull = stack.settle(repo.open_pull(jobs.ROWS_CODE | jobs.EXPORT_CODE | jobs.reports(jobs.EXPORT)))
+    stack.wait_for(lambda: "overdue" in pull.comment)
+    assert stack.settle(pull).check.conclusion == "action_required"
+    assert not stack.queue.holds(f"{repo.id}:due:pull-1")
 
 
 def test_one_busy_repository_does_not_starve_another(stack):
