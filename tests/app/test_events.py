@@ -1,7 +1,5 @@
 """Pushes, forks, retargets, merge queues and installations."""
 
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
 from tests.app.support import (
@@ -136,10 +134,12 @@ def test_an_entry_that_leaves_the_merge_queue_stops_its_run(stack):
 
 
 def test_a_task_is_reported_as_overdue_without_a_push(stack):
-    almost_overdue = datetime.now(UTC) - timedelta(minutes=30, seconds=-8)
-    repo = repository(stack, jobs.contract(jobs.ROWS, jobs.EXPORT, generated=almost_overdue.isoformat()))
+    repo = repository(stack, gates={"contract": {"overdue_minutes": 0.1}})
+    repo.commit(jobs.contract(jobs.ROWS, jobs.EXPORT), parent="main", branch="main")
+    dated_now = repo.git("commit-tree", "main^{tree}", "-p", "main^", "-m", "Write the contract")
+    repo.git("update-ref", "refs/heads/main", dated_now)
     pull = stack.settle(repo.open_pull(jobs.ROWS_CODE | jobs.EXPORT_CODE | jobs.reports(jobs.EXPORT)))
-    stack.wait_for(lambda: "overdue" in pull.comment)
+    stack.wait_for(lambda: "It is overdue" in pull.comment)
     assert stack.settle(pull).check.conclusion == "action_required"
     assert not stack.queue.holds(f"{repo.id}:due:pull-1")
 

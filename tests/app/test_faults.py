@@ -178,6 +178,15 @@ def test_tokens_that_expire_mid_run_are_replaced(hasty, latch):
     assert hasty.settle(pull.push(PASSES)).check.conclusion == "success"
 
 
+def test_a_passing_refusal_is_not_taken_for_the_result(hasty):
+    repo = repository(hasty)
+    pull = hasty.settle(repo.open_pull(NOTES))
+    hasty.github.fail(f"{repo.full_name}.git/info/refs")  # the retry asks for a new token
+    refusal = hasty.github.fail(f"/{repo.installation}/access_tokens", 403)
+    assert conclusions(hasty.settle(pull.push(PASSES))) == ["success"]
+    assert refusal.hits
+
+
 def test_a_damaged_mirror_is_made_anew(hasty):
     pull = hasty.settle(repository(hasty).open_pull(NOTES))
     (hasty.data_dir / "mirrors" / f"{pull.repository.id}.git" / "config").write_text("[broken")

@@ -1,12 +1,13 @@
 """The job that verifies a subject."""
 
 import logging
+import math
 from contextlib import ExitStack
 
 from redis import RedisError
 
 from verifybot import engine
-from verifybot.github.errors import Unavailable
+from verifybot.github.errors import Refused, Unavailable
 from verifybot.model.errors import ConfigError, VerifybotError
 from verifybot.model.report import Verdict
 from verifybot.secrets.redact import Redactor
@@ -21,7 +22,8 @@ from verifybot_workers.subjects import Result, Subject, Subjects
 log = logging.getLogger(__name__)
 
 _MOST_DEATHS = 3
-_MOST_FETCHES = 10
+_TRIES = {Unavailable: math.inf, RedisError: math.inf, FetchFailed: 10, Refused: 3}
+"""How often a run is tried before an error is taken for its result. A suspension shows as a refusal."""
 _AGAIN = "Comment `/verify`, or press Re-run, to try again."
 
 
@@ -40,8 +42,7 @@ def verify(job: Job) -> None:
 
 def explain_failure(job: Job, error: Exception) -> str:
     """A message for the pull request. Raises the error again if the job should be retried instead."""
-    passing = isinstance(error, FetchFailed) and job.claim.tries < _MOST_FETCHES
-    if passing or isinstance(error, Unavailable | RedisError):
+    if any(isinstance(error, kind) and job.claim.tries < most for kind, most in _TRIES.items()):
         raise error
     if isinstance(error, VerifybotError):
         return Redactor([*job.settings.secrets, *job.services.app.secrets()]).redact(str(error))
