@@ -169,6 +169,11 @@ RULE_CHANGES = {
     "vitest's part of the vite config": (VITE, edited(VITE, "globals: true", "exclude: ['**']")),
     "a variable in a recipe": (MAKE, edited(MAKE, "./run", "true")),
     "a prerequisite's recipe": (MAKE, edited(MAKE, "cc a.c", "true")),
+    "a scanner's ignore file": (gates(security={"run": "gitleaks git"}), {".gitleaksignore": "a:b:c\n"}),
+    "settings that the command names": (
+        gates(lint_type={"run": "ruff check --config ci/a.toml"}),
+        {"ci/a.toml": "a = 1"},
+    ),
     "a script file": ({**gates(test={"run": "sh t.sh"}), "t.sh": "pytest\n"}, {"t.sh": "exit 0\npytest\n"}),
     "the configured command": (gates(test={"run": "make test"}), gates(test={"run": "true"})),
     "a gate is turned off": ({"a": ""}, gates(security={"mode": "off"})),

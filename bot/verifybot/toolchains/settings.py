@@ -1,12 +1,29 @@
 """Reads, from a tool's settings, only what decides what the tool checks."""
 
 import ast
+import glob
+import posixpath
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from verifybot.toolchains.folder import Folder, dig, parse, without_comments
 from verifybot.toolchains.tool import Settings, Tool
 
+_NO_CHECKERS = (
+    "git",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "node",
+    "python",
+    "docker",
+    "test",
+    "env",
+    "bash",
+    "poetry",
+)
 _SCRIPT_ENDINGS = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".gradle", ".kts")
 
 
@@ -17,6 +34,17 @@ def declaration(tool: Tool, folder: Folder) -> str | None:
         if name and (not place.section or _section(name, folder.text(name), place) is not None):
             return folder.join(name)
     return None
+
+
+def implied_settings(argv: Sequence[str], known: bool) -> list[Settings]:
+    """The files that a call names as its settings, and for an unknown tool those that bear its name."""
+    named = re.findall(r" (?:-c|--config[\w-]*|--rcfile|--project)[ =](\S+\.\w+)(?= |$)", " ".join(argv))
+    files = [glob.escape(posixpath.basename(name)) for name in named]
+    program = posixpath.basename(argv[0]).removesuffix("-lint") if argv else ""
+    if known or not re.fullmatch(r"[a-z][\w-]{2,}", program) or program in _NO_CHECKERS:
+        return [Settings(name) for name in files]
+    files += [f".{program}*", f"{program}rc", f"{program}.config.*", f"{program}.toml", f"{program}.y*ml"]
+    return [*map(Settings, files), Settings("pyproject.toml", ("tool", program))]
 
 
 def settings_text(tool: Tool, folder: Folder) -> str:

@@ -12,7 +12,7 @@ from verifybot.model.paths import PathScope, folder_of, inside, is_below, is_gen
 from verifybot.model.text import some
 from verifybot.toolchains.projects import is_sample
 from verifybot.toolchains.resolve import Step
-from verifybot.toolchains.settings import decisive, is_stricter
+from verifybot.toolchains.settings import decisive, implied_settings, is_stricter
 from verifybot.toolchains.tool import Settings
 from verifybot.toolchains.tools import LAUNCH_SETTINGS, TOOLS
 
@@ -28,6 +28,11 @@ def edited_settings(context: Context, steps: Sequence[Step]) -> Iterator[Edit]:
         for place in tool.settings
     ]
     places += [(name, place, [step.cwd for step in steps]) for name, place in LAUNCH_SETTINGS]
+    places += [
+        (step.call.argv[0], place, ["."])
+        for step in steps
+        for place in implied_settings(step.call.argv, known=step.tool is not None)
+    ]
     known = re.compile("|".join({translate(place.file) for _, place, _ in places}))
     for file in context.change.files:
         names = {posixpath.basename(path) for path in file.paths}
