@@ -73,12 +73,12 @@ def test_leftover_debugging(review):
     change = {
         "a.py": 'breakpoint()\nprint("DEBUG", 1)\nprint("Done")\n# breakpoint()\n',
         "a.ts": "debugger\n",
-        "a.rs": "fn f() { dbg!(1); }\n",
+        "cli/a.rs": "fn f() { dbg!(1); }\n",
         "old.js": "if (a) {\n  console.log(1)\n}\n",
         "scripts/build.js": "console.log('Built')\n",
     }
     result = review({"old.js": "console.log(1)\n"}, change)
-    assert result.brief == [f"yellow debugging {at}" for at in ("a.py:1", "a.py:2", "a.rs:1", "a.ts:1")]
+    assert result.brief == [f"yellow debugging {at}" for at in ("a.py:1", "a.py:2", "a.ts:1", "cli/a.rs:1")]
 
 
 def test_a_new_export_that_nothing_uses(review):

@@ -175,7 +175,14 @@ RUST = {
         mod elsewhere;
         pub use money::round::round;
         pub use serde_json;
+        mod parse;
+        pub use crate::parse::{parse, unparse}; // BAD
+        #[path = "unix.rs"]
+        mod system;
     """,
+    "src/parse.rs": "pub fn parse() {}\n",
+    "src/unix.rs": "mod beside;\nuse crate::Absent; // BAD\n",
+    "src/beside.rs": "",
     "src/made.rs": "make! { pub struct Made; }\n",
     "src/money/mod.rs": """
         pub mod round;

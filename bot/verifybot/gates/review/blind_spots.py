@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from verifybot.gates.review.branch import Added, Branch, Edit
 from verifybot.model.findings import Finding, Severity
@@ -70,18 +71,19 @@ def debugging(branch: Branch) -> Iterator[Finding]:
     written = {file.path for file in branch.written}
     message, fix = "This looks like leftover debugging.", "Remove it, or use the project's logger."
     for edit in branch.edits:
-        if edit.path in written and not re.search(_MEANT_TO_PRINT, edit.path):
-            for line in _new_lines(branch, edit, _debugging_lines, reach=0):
+        if edit.path in written:
+            find = partial(_debugging_lines, may_log=re.search(_MEANT_TO_PRINT, edit.path) is not None)
+            for line in _new_lines(branch, edit, find, reach=0):
                 yield Finding("review/debugging", Severity.SUGGESTION, message, fix, edit.path, line)
 
 
-def _debugging_lines(outline: Outline, text: str) -> list[int]:
+def _debugging_lines(outline: Outline, text: str, may_log: bool) -> list[int]:
     labelled = {number for number, line in enumerate(text.split("\n"), 1) if _LABEL.search(line)}
     found = [mark.line for mark in outline.marks if mark.kind == "debugger"]
     for call in outline.references:
         name = ".".join(call.names) if call.arguments and not call.local else ""
         debugs = _DEBUGGING.fullmatch(name) or (call.line in labelled and _PRINTS.fullmatch(name))
-        if debugs and not outline.named(name):
+        if debugs and not outline.named(name) and not (may_log and name == "console.log"):
             found.append(call.line)
     return found
 

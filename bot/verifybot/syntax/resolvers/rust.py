@@ -117,7 +117,8 @@ class _Rust(Resolver):
         imports = [item for item in imports if private or item.exported]
         found: list[Target] = [settled(self._crates.child(module, d)) for d in named if d.kind == "module"]
         found += [Symbol(module.path, d) for d in named if d.kind != "module"]
-        for item in imports:
+        # In `mod parse; use parse::parse;` the import is the function, since two modules cannot share a name.
+        for item in () if inner and found else imports:
             if item.alias == name:
                 target = self.imported(module.path, item, inner=inner)
                 if target is not CIRCULAR and not (inner and isinstance(target, Missing)):

@@ -101,7 +101,8 @@ class Crates:
     def _declarer(self, path: str) -> Module | None:
         if path not in self._parents:
             folder, _, name = path.removesuffix(".rs").removesuffix("/mod").rpartition("/")
-            declares = re.compile(rf"(?m)^[^/\n]*\bmod (?:r#)?{re.escape(name)};")
+            word = re.escape(name)
+            declares = re.compile(rf'(?m)^[^/\n]*\bmod (?:r#)?{word};|^#\[path = "{word}\.rs"\]')
             usual = [join(folder, "mod.rs"), f"{folder}.rs", join(folder, "lib.rs"), join(folder, "main.rs")]
             beside = (
                 []
@@ -129,11 +130,10 @@ class Crates:
             return Module(path) if path in self._sources.blobs else None
         beside = file == "mod.rs" or self.is_root(module.path)
         # A file that #[path] or include! brings in has its modules beside it too.
-        homes = (
-            [folder]
-            if beside
-            else [module.path.removesuffix(".rs"), *[folder] * (self.parent(Module(module.path)) is None)]
-        )
+        own = module.path.removesuffix(".rs")
+        parent = self.parent(Module(module.path))
+        usual = parent is not None and f'"{file}"' not in self._sources.text(parent.path)
+        homes = [folder] if beside else [own] if usual else [own, folder]
         stems = [join(home, *module.scope, item.name) for home in homes]
         for path in (stem + ending for stem in stems for ending in (".rs", "/mod.rs")):
             if path in self._sources.tree:
