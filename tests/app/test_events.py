@@ -134,7 +134,7 @@ def test_an_entry_that_leaves_the_merge_queue_stops_its_run(stack):
 
 
 def test_a_task_is_reported_as_overdue_without_a_push(stack):
-    repo = repository(stack, gates={"contract": {"overdue_minutes": 0.1}})
+    repo = repository(stack, gates={"contract": {"overdue_minutes": 0.25}})
     repo.commit(jobs.contract(jobs.ROWS, jobs.EXPORT), parent="main", branch="main")
     dated_now = repo.git("commit-tree", "main^{tree}", "-p", "main^", "-m", "Write the contract")
     repo.git("update-ref", "refs/heads/main", dated_now)
