@@ -24,7 +24,7 @@ from verifybot.toolchains.projects import find_projects
 from verifybot.toolchains.resolve import Step, resolve
 
 _BUILT_IN = frozenset(
-    {"test", "[", "[[", "for", "case", "esac", "command", "eval", "read", "trap", "wait", "shift"}
+    {"test", "[", "[[", "for", "case", "esac", "command", "eval", "exec", "read", "trap", "wait", "shift"}
 )
 
 
@@ -95,7 +95,9 @@ def _suggestions(context: Context) -> Iterator[Suggestion]:
 
 def _planned(context: Context, check: Check, skipped: str) -> Planned:
     behind = resolve(check.command, Folder(context.head, check.cwd))
-    missing = [name for step in behind.work for name in _missing(context, step)]
+    # A script that sets up its own shell may define functions and change the PATH.
+    steps = [step for step in behind.work if step.standalone or all(name for _, name in behind.definitions)]
+    missing = [name for step in steps for name in _missing(context, step)]
     if behind.definitions and context.change.in_place:  # the package manager or make itself
         missing[:0] = _absent(context, check.command.split()[0], check.cwd)
     return Planned(check, tuple(tool.name for tool in behind.tools), skipped, tuple(dict.fromkeys(missing)))

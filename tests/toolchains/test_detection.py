@@ -56,6 +56,10 @@ DECLARED = {
     "gradle": ({"build.gradle.kts": "", "gradlew": "", **JAVA}, ["./gradlew cleanTest test --continue"]),
     "make": ({"Makefile": ".PHONY: check\ncheck lint:\n\t./run\n"}, ["make check", "make lint"]),
     "a project kept as test data": ({"tests/fixtures/app/package.json": '{"scripts": {"test": "jest"}}'}, []),
+    "a module named setup.py": (
+        {"app/__init__.py": "", "app/setup.py": "", "app/test_a.py": "import pytest\n"},
+        ["python3 -m pytest"],
+    ),
     "a manifest that does not parse": ({"package.json": "{", "pyproject.toml": "[", "a.py": ""}, []),
 }
 
@@ -63,7 +67,9 @@ DECLARED = {
 @pytest.mark.parametrize(("files", "commands"), DECLARED.values(), ids=DECLARED)
 def test_only_declared_tools_are_planned(project, files, commands):
     project.commit(files)
-    assert [check["command"] for check in doctor(project)["checks"]] == commands
+    assert [(check["command"], check["cwd"]) for check in doctor(project)["checks"]] == [
+        (c, ".") for c in commands
+    ]
 
 
 @pytest.mark.parametrize(

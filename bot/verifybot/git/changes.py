@@ -72,7 +72,7 @@ def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
         commits=tuple(commits),
         files=changed_files(repo, merge_base, tree),
         description=messages if refs.description is None else refs.description,
-        base_name=refs.base_name or base_name,
+        base_name=refs.base_name or (base[:10] if base_name == base else base_name),
         branch=refs.branch or _branch_name(repo, refs.head or "HEAD"),
         author=refs.author,
         behind=behind,

@@ -53,6 +53,8 @@ def find_projects(tree: Tree) -> list[Project]:
     projects: dict[tuple[str, str], Project] = {}
     for path in sorted(manifests, key=lambda path: path.count("/")):
         folder, kind = Folder(tree, folder_of(path)), by_manifest[posixpath.basename(path)]
+        if path.endswith("/setup.py") and folder.has("__init__.py"):
+            continue  # a module that happens to have that name
         if not is_sample(path) or kind.workspace(folder):
             projects.setdefault((folder.path, kind.name), Project(folder, kind))
     for kind in ECOSYSTEMS.values():

@@ -128,7 +128,7 @@ class _Resolver:
             return False
         name, rest = "test" if (manager, args[0]) == ("npm", "t") else args[0], args[1:]
         if not isinstance(place.folder.data("package.json", "scripts", name), str):
-            call = split(shlex.join(args))[0]
+            call = Call(tuple(map(shlex.quote, args)), tuple(args), "")
             if manager == "npm" or (tool := recognise(call.argv)) is None:
                 return False
             self.found.steps.append(

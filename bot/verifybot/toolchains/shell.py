@@ -55,7 +55,12 @@ def _call(words: list[str], then: str) -> Call:
 
 
 def _unquote(word: str) -> str:
-    return "".join(shlex.split(word)) if re.search(r"""['"\\]""", word) and "$(" not in word else word
+    if not re.search(r"""['"\\]""", word) or "$(" in word:
+        return word
+    try:
+        return "".join(shlex.split(word))
+    except ValueError:
+        return word
 
 
 def _unwrap(argv: list[str]) -> tuple[str, ...]:

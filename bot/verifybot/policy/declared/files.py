@@ -13,7 +13,6 @@ from verifybot.policy.request import Request
 NAMES = ("verification.yml", "verification.yaml")
 
 _DATA = r"(?:^|/)_*(?:fixture|example|sample|template|testdata)s?_*/"
-_READERS = frozenset({"test", "lint_type", "coverage", "policy"})
 
 
 def may_declare(path: str) -> bool:
@@ -30,8 +29,6 @@ def applied_declarations(
     request: Request, *, tip: Tree, merge_base: Tree, head: Tree
 ) -> tuple[Declaration, ...]:
     """The base's, with the branch's own edits if they were accepted. Raises `ConfigError`."""
-    if request.gates and _READERS.isdisjoint(request.gates):
-        return ()
     files = {path: tip for path in tip.entries if may_declare(path)}
     if request.accepted_by:
         for path in filter(may_declare, head.entries.keys() | merge_base.entries.keys()):
