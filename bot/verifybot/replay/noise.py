@@ -29,7 +29,7 @@ def noisiest(changes: Sequence[Replayed]) -> list[dict[str, Any]]:
                 if finding["severity"] != "suggestion" and not finding["waived"]:
                     stops = gate["blocking"] and (finding["severity"] == "blocking" or finding["unverified"])
                     seen[gate["name"], finding["rule"], stops].append((change["commit"], finding))
-    rules = [
+    rules: list[dict[str, Any]] = [
         {
             "gate": gate,
             "rule": rule,
