@@ -52,13 +52,15 @@ class Comment:
     created_at: str
     app: dict | None = None
     reactions: list = field(default_factory=list)
+    edited_at: str = ""
 
     def json(self):
         fields = {"id": self.id, "body": self.body, "created_at": self.created_at}
+        fields["updated_at"] = self.edited_at or self.created_at
         return {**fields, "user": user(self.login), "performed_via_github_app": self.app}
 
     def edit(self, body):
-        self.body = body
+        self.body, self.edited_at = body, self.pull.repository.github.timestamp(1)
         self.announce("edited")
 
     def announce(self, action):

@@ -1,10 +1,10 @@
 """A repository's cached bare mirror. No token is ever written to it, or put on a command line."""
 
-import base64
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from verifybot.git.remote import with_token
 from verifybot.git.repo import GitError, Repo
 from verifybot.model.errors import CannotVerify
 from verifybot.model.findings import digest
@@ -55,7 +55,7 @@ def _fetch(job: Job, repo: Repo, target: Target) -> str:
         if not (repo.git_dir / "HEAD").exists():
             repo.run("init", "--quiet", "--bare", "--template=")
         options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
-        remote = repo.with_env(**_credentials(job))
+        remote = _logged_in(job, repo, target.clone_url)
         remote.run(*_HOUSEKEEPING, "fetch", *options, "--end-of-options", target.clone_url, *refs)
     except GitError as error:
         raise FetchFailed(str(error)) from None
@@ -65,22 +65,12 @@ def _fetch(job: Job, repo: Repo, target: Target) -> str:
     return base
 
 
-def _credentials(job: Job) -> dict[str, str]:
+def _logged_in(job: Job, repo: Repo, url: str) -> Repo:
     task = job.task
     # git does not tell us when a token was the trouble, so a retry gets a new one.
     token = job.services.app.token(
         task.installation, task.repository_id, {"contents": "read"}, fresh=job.claim.tries > 1
     )
-    basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-    settings = {
-        "http.extraHeader": f"Authorization: Basic {basic}",
-        "http.followRedirects": "false",
-        "http.lowSpeedLimit": "1",
-        "http.lowSpeedTime": str(round(4 * job.settings.github_timeout)),
-    }
     env = {name: os.environ[name] for name in _NETWORK_VARIABLES if name in os.environ}
     env["GIT_ALLOW_PROTOCOL"] = "https" if job.settings.api_url.startswith("https:") else "https:http"
-    env["GIT_CONFIG_COUNT"] = str(len(settings))
-    for index, (name, value) in enumerate(settings.items()):
-        env |= {f"GIT_CONFIG_KEY_{index}": name, f"GIT_CONFIG_VALUE_{index}": value}
-    return env
+    return with_token(repo.with_env(**env), url, token, round(4 * job.settings.github_timeout))

@@ -7,7 +7,7 @@ from typing import Literal
 from verifybot.github.checks import Annotation, Check
 from verifybot.model.findings import Finding, Severity
 from verifybot.model.report import GateResult, Report, Status, Verdict
-from verifybot.model.text import last_lines, plural, printable, shorten, some
+from verifybot.model.text import plural, printable, shorten, some
 from verifybot.policy.config.schema import Config
 from verifybot.render import words
 from verifybot.render.escape import fence, prose
@@ -120,12 +120,12 @@ def _annotations(gates: Iterable[GateResult]) -> list[Annotation]:
 
 
 def _annotation(gate: GateResult, finding: Finding) -> Annotation:
-    parts = [shorten(finding.message, 2000), last_lines(finding.detail, 15, 1500), f"Fix: {finding.fix}"]
+    title, message = words.annotation(finding)
     advice: Literal["notice", "warning"] = "notice" if finding.severity is Severity.SUGGESTION else "warning"
     return Annotation(
         path=printable(finding.path or ""),
         line=max(1, finding.line or 1),
         level="failure" if gate.blocking and finding.blocks else advice,
-        title=printable(finding.rule if finding.unverified else f"{finding.rule} ({finding.fingerprint})"),
-        message=printable("\n\n".join(filter(None, parts))),
+        title=title,
+        message=message,
     )

@@ -14,7 +14,9 @@ from verifybot.model.errors import Cancelled, VerifybotError
 from verifybot.model.text import printable
 
 COMMANDS = {
+    "action": "run a step of the GitHub Action",
     "check": "verify a change, and say whether it may be merged",
+    "completion": "print the script that completes these commands in bash or zsh",
     "doctor": "show what would run and what is missing, without running it",
     "evidence": "inspect or clean up stored evidence",
     "init": "write a short, commented config",

@@ -51,6 +51,7 @@ def add_change(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--base", metavar="REF", help="the branch that the change is for (default: the default branch)")
     add("--head", metavar="REF", help="verify this commit in a fresh checkout (default: the working tree)")
+    add("--staged", action="store_true", help="verify what `git commit` would record, as in a git hook")
     add("--since", metavar="COMMIT", help="verify the work done after this commit, on the base branch itself")
     add_rules(parser)
     add("--level", choices=[level.value for level in Level], default="affected", help="default: affected")
@@ -68,7 +69,15 @@ def add_change(parser: argparse.ArgumentParser) -> None:
 def request_from(args: argparse.Namespace) -> Request:
     description = decode(_read(args.description, "--description")) if args.description else None
     return Request(
-        refs=Refs(args.base, args.head, args.since, description, branch=args.branch, author=args.author),
+        refs=Refs(
+            args.base,
+            args.head,
+            args.since,
+            description,
+            branch=args.branch,
+            author=args.author,
+            staged=args.staged,
+        ),
         gates=gates_from(args),
         level=Level(args.level),
         authorized=dict.fromkeys(args.authorize, ""),

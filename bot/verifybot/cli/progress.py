@@ -21,7 +21,7 @@ _QUIET_SECONDS = 0.4
 @contextmanager
 def show_progress() -> Iterator[Callable[[Progress], None]]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield _log
+        yield log_progress
         return
     board = _Board()
     painter = threading.Thread(target=board.paint)
@@ -33,9 +33,10 @@ def show_progress() -> Iterator[Callable[[Progress], None]]:
         painter.join()
 
 
-def _log(event: Progress) -> None:
+def log_progress(event: Progress) -> None:
     if event.state == "running":
-        sys.stderr.write(f"{event.gate}: {_one_line(event.text)}\n")
+        # A CI runner obeys `##[command]` anywhere in a line, and a test's name may hold one.
+        sys.stderr.write(f"{event.gate}: {_one_line(event.text).replace('##[', '## [')}\n")
 
 
 def _one_line(text: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from verifybot.git.repo import Repo
 from verifybot.git.snapshot import commit_tree, snapshot_tree
+from verifybot.git.staged import next_parents, staged_tree
 from verifybot.model.change import Change, Commit, FileChange, FileStatus
 from verifybot.model.errors import CannotVerify, UsageError
 
@@ -37,6 +38,8 @@ class Refs:
     branch: str | None = None
     """The head branch's name, where `head` is a commit id."""
     author: str | None = None
+    staged: bool = False
+    """The candidate is what `git commit` would record, and the change by default that commit alone."""
 
 
 def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
@@ -45,16 +48,16 @@ def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
         raise UsageError("--base and --since both say where the change starts. Give one of them.")
     if refs.head is None and repo.work_tree is None:
         raise UsageError(f"{repo.git_dir} has no working tree. Name the commit to verify with --head.")
-    head = named_commit(repo, refs.head, "--head") if refs.head else _checked_out(repo)
-    base_name = refs.since or refs.base or default_base(repo)
-    base = named_commit(repo, base_name, "--since" if refs.since else "--base")
-    merge_base = _merge_base(repo, base, head, base_name)
+    head, candidate, tree = _candidate(repo, refs, index)
+    if refs.staged and not (refs.since or refs.base or repo.resolve("MERGE_HEAD")):
+        base_name, base = "HEAD", head
+    else:
+        base_name = refs.since or refs.base or default_base(repo)
+        base = named_commit(repo, base_name, "--since" if refs.since else "--base")
+    merge_base = _merge_base(repo, base, candidate, base_name)
     if refs.since and merge_base != base:
         raise UsageError(f"--since {refs.since} is not an ancestor of the head. For a branch, use --base.")
 
-    candidate, tree = head, repo.text("rev-parse", f"{head}^{{tree}}")
-    if refs.head is None and (snapshot := snapshot_tree(repo, index)) != tree:
-        candidate, tree = commit_tree(repo, snapshot, head), snapshot
     commits = _commits(repo, base, candidate)
     if repo.shallow_commits() & {commit.sha for commit in commits}:
         raise _too_shallow(base_name)
@@ -68,7 +71,7 @@ def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
         head=head,
         candidate=candidate,
         tree=tree,
-        in_place=refs.head is None,
+        in_place=refs.head is None and not refs.staged,
         commits=tuple(commits),
         files=changed_files(repo, merge_base, tree),
         description=messages if refs.description is None else refs.description,
@@ -78,6 +81,20 @@ def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
         behind=behind,
         conflicts=_conflicts(repo, base, candidate) if behind and commits else (),
     )
+
+
+def _candidate(repo: Repo, refs: Refs, index: Path) -> tuple[str, str, str]:
+    """The head, the commit to verify, and its tree."""
+    if refs.staged:
+        if refs.head:
+            raise UsageError("--staged and --head both say what to verify. Give one of them.")
+        parents, tree = next_parents(repo), staged_tree(repo, index)
+        return parents[0], commit_tree(repo, tree, *parents), tree
+    head = named_commit(repo, refs.head, "--head") if refs.head else _checked_out(repo)
+    tree = repo.text("rev-parse", f"{head}^{{tree}}")
+    if refs.head is None and (snapshot := snapshot_tree(repo, index)) != tree:
+        return head, commit_tree(repo, snapshot, head), snapshot
+    return head, head, tree
 
 
 def default_base(repo: Repo) -> str:

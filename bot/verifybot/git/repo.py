@@ -75,6 +75,14 @@ class Repo:
     def with_env(self, **variables: str) -> "Repo":
         return replace(self, env={**self.env, **variables})
 
+    def with_settings(self, *settings: tuple[str, str]) -> "Repo":
+        """Settings on top of git's config. They go by the environment, which other users cannot list."""
+        first = int(self.env.get("GIT_CONFIG_COUNT") or 0)
+        variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        for index, (name, value) in enumerate(settings, first):
+            variables |= {f"GIT_CONFIG_KEY_{index}": name, f"GIT_CONFIG_VALUE_{index}": value}
+        return self.with_env(**variables)
+
     @property
     def object_dirs(self) -> list[Path]:
         """Where this repository's objects are, those of a working-tree snapshot included."""

@@ -43,6 +43,13 @@ class Client:
             response = self._send("GET", following["url"])
 
 
+def token_client(api_url: str, token: str, *, timeout: float = 15) -> Client:
+    """Requests with a token that we were handed, such as a workflow's."""
+    github = GitHub(UnauthAuthStrategy(), **_options(api_url, timeout))
+    headers = {"Authorization": f"Bearer {token}"}
+    return Client(lambda method, url, **options: _checked(_request(github, method, url, headers, options)))
+
+
 class GitHubApp(Client):
     """The App itself. It keeps its tokens in this process's memory, and nowhere else."""
 
@@ -52,14 +59,7 @@ class GitHubApp(Client):
         self.api_url = api_url
         self.on_response: Callable[[int, httpx.Response], None] = lambda installation, response: None
         """Sees each reply to an installation's call, for its rate-limit headers."""
-        options: dict[str, Any] = {
-            "base_url": api_url,
-            "timeout": timeout,
-            "user_agent": f"verifybot/{__version__}",
-            "auto_retry": False,  # it would repeat a POST that had landed
-            "http_cache": False,
-            "ssl_verify": httpx.create_ssl_context(),
-        }
+        options = _options(api_url, timeout)
         self._open = ExitStack()  # githubkit keeps its connections only while it is entered
         self._signed = self._open.enter_context(GitHub(AppAuthStrategy(app_id, private_key), **options))
         self._plain = self._open.enter_context(GitHub(UnauthAuthStrategy(), **options))
@@ -88,7 +88,7 @@ class GitHubApp(Client):
     def installation(self, installation: int, repository_id: int | None, permissions: Permissions) -> Client:
         def send(method: str, url: str, *, fresh: bool = False, **options: Any) -> httpx.Response:
             token = self.token(installation, repository_id, permissions, fresh=fresh)
-            response = self._request(self._plain, method, url, {"Authorization": f"Bearer {token}"}, options)
+            response = _request(self._plain, method, url, {"Authorization": f"Bearer {token}"}, options)
             self.on_response(installation, response)
             if response.status_code == 401 and not fresh:  # expired or revoked, so the call did nothing
                 return send(method, url, fresh=True, **options)
@@ -114,20 +114,32 @@ class GitHubApp(Client):
         self.call("POST", f"/app/hook/deliveries/{delivery.id}/attempts")
 
     def _as_app(self, method: str, url: str, **options: Any) -> httpx.Response:
-        return _checked(self._request(self._signed, method, url, {}, options))
+        return _checked(_request(self._signed, method, url, {}, options))
 
-    def _request(
-        self, github: GitHub[Any], method: str, url: str, headers: dict[str, str], options: dict[str, Any]
-    ) -> httpx.Response:
-        if not url.startswith("/") and httpx.URL(url).netloc != httpx.URL(self.api_url).netloc:
-            raise Refused(f"GitHub's next page is on another host, which gets no token: {url}", 0)
-        headers = {"X-GitHub-Api-Version": API_VERSION, **headers}
-        try:
-            return github.request(method, url, headers=headers, **options).raw_response
-        except RequestFailed as error:
-            return error.response.raw_response
-        except RequestError as error:
-            raise Unavailable(f"GitHub did not answer {method} {url}: {error.exc!r}") from None
+
+def _options(api_url: str, timeout: float) -> dict[str, Any]:
+    return {
+        "base_url": api_url,
+        "timeout": timeout,
+        "user_agent": f"verifybot/{__version__}",
+        "auto_retry": False,  # it would repeat a POST that had landed
+        "http_cache": False,
+        "ssl_verify": httpx.create_ssl_context(),
+    }
+
+
+def _request(
+    github: GitHub[Any], method: str, url: str, headers: dict[str, str], options: dict[str, Any]
+) -> httpx.Response:
+    if not url.startswith("/") and httpx.URL(url).netloc != github.config.base_url.netloc:
+        raise Refused(f"GitHub's next page is on another host, which gets no token: {url}", 0)
+    headers = {"X-GitHub-Api-Version": API_VERSION, **headers}
+    try:
+        return github.request(method, url, headers=headers, **options).raw_response
+    except RequestFailed as error:
+        return error.response.raw_response
+    except RequestError as error:
+        raise Unavailable(f"GitHub did not answer {method} {url}: {error.exc!r}") from None
 
 
 def _json(response: httpx.Response) -> Any:

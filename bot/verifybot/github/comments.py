@@ -9,14 +9,15 @@ from verifybot.github.repository import RepositoryClient
 log = logging.getLogger(__name__)
 
 
-def put_comment(github: RepositoryClient, number: int, label: str, text: str, *, create: bool = True) -> None:
-    """Edits the comment with this label, or posts it. Only one writer at a time may use a label."""
+def put_comment(github: RepositoryClient, number: int, label: str, text: str, *, create: bool = True) -> bool:
+    """Edits the comment with this label, or posts it. Only one writer at a time may use a label.
+
+    Returns False if GitHub refuses.
+    """
     marker = f"<!-- verifybot:{label} -->"
     body = fit(f"{marker}\n{text}").rstrip()
     # Anyone can paste the marker, so authorship counts too.
-    ours = [
-        c for c in github.comments(number) if c.is_by_app(github.app_id) and (c.body or "").startswith(marker)
-    ]
+    ours = [c for c in github.comments(number) if github.wrote(c) and (c.body or "").startswith(marker)]
     try:
         if not ours and create:
             github.call("POST", f"/issues/{number}/comments", {"body": body})
@@ -26,6 +27,8 @@ def put_comment(github: RepositoryClient, number: int, label: str, text: str, *,
             github.call("DELETE", f"/issues/comments/{extra.id}")
     except Refused as error:  # a locked conversation, say; the check runs still tell all
         log.warning("The comment was not posted: %s", error)
+        return False
+    return True
 
 
 def react(github: RepositoryClient, comment_id: int, content: str) -> None:

@@ -81,7 +81,12 @@ class Comment(Identified):
     body: str | None = None
     user: User | None = None
     created_at: datetime | None = None
+    updated_at: datetime | None = None
     performed_via_github_app: App | None = None
+
+    @property
+    def edited(self) -> bool:
+        return self.updated_at != self.created_at
 
     def is_by_app(self, app_id: int) -> bool:
         app = self.performed_via_github_app

@@ -10,10 +10,17 @@ from verifybot.github.models import CheckRun, Comment, Pull, Repository
 
 
 class RepositoryClient:
-    def __init__(self, client: Client, full_name: str, app_id: int) -> None:
+    def __init__(self, client: Client, full_name: str, app_id: int, *, login: str = "") -> None:
+        """We act as the App `app_id` or, with a token that we were handed, as the account `login`."""
         self._client = client
         self._root = f"/repos/{full_name}"
         self.app_id = app_id
+        self.login = login
+
+    def wrote(self, comment: Comment) -> bool:
+        if self.login:
+            return comment.user is not None and comment.user.login.lower() == self.login.lower()
+        return comment.is_by_app(self.app_id)
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         return self._client.call(method, self._root + path, body)

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from verifybot.model.report import Report
 
-FORMATS = ("text", "json", "markdown", "sarif", "html")
+FORMATS = ("text", "json", "markdown", "sarif", "github", "html")
 
 
 def render(report: Report, name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from verifybot.model.findings import Evidence, Finding, Severity
 from verifybot.model.report import GateResult, Report, Status, Verdict
-from verifybot.model.text import duration, plural, some
+from verifybot.model.text import duration, last_lines, plural, printable, shorten, some
 from verifybot.render import evidence
 
 STATUS_WORDS = {
@@ -90,6 +90,13 @@ def advisory(gates: Iterable[GateResult]) -> list[tuple[GateResult, Finding]]:
     """All other findings: warnings first, then suggestions, then those that are waived."""
     rest = [(g, f) for g in gates for f in g.findings if not (g.blocking and (f.blocks or f.unverified))]
     return sorted(rest, key=lambda pair: (bool(pair[1].waiver), list(Severity).index(pair[1].severity)))
+
+
+def annotation(finding: Finding) -> tuple[str, str]:
+    """The title and the text of a note on the finding's line."""
+    title = finding.rule if finding.unverified else f"{finding.rule} ({finding.fingerprint})"
+    parts = [shorten(finding.message, 2000), last_lines(finding.detail, 15, 1500), f"Fix: {finding.fix}"]
+    return printable(title), printable("\n\n".join(filter(None, parts)))
 
 
 def outcome_of(ran: Evidence) -> str:

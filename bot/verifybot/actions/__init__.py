@@ -1,0 +1,1 @@
+"""The steps of the GitHub Action. Those that hold the token run none of the repository's commands."""

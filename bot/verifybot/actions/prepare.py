@@ -1,0 +1,57 @@
+"""The first step: all that needs the token before any command runs."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from verifybot.actions import runner
+from verifybot.actions.events import target_of
+from verifybot.actions.state import Inputs, Target, Work
+from verifybot.git.remote import fetch_change, with_token
+from verifybot.git.repo import GitError, Repo
+from verifybot.model.errors import CannotVerify, VerifybotError
+from verifybot.secrets.redact import Redactor
+
+
+def prepare() -> int:
+    """A change that cannot be found or fetched is left to the next step, which reports every result."""
+    inputs = Inputs.given()
+    token = inputs.token.get_secret_value()
+    work = Work(
+        inputs=inputs, hidden=[name for name, value in os.environ.items() if token and token in value]
+    )
+    try:
+        work.target = target_of(inputs.base)
+        repo = inputs.repo()
+        work.target.base = _fetch(repo, work.target, token)
+        _warn_of_stored_login(repo)
+        if work.target.pull and token:
+            from verifybot.actions.api import connect, up_to_date  # slow to import, and a push needs none
+
+            work.target = up_to_date(connect(inputs), work.target, work.target.pull)
+    except VerifybotError as error:
+        work.problem = Redactor([token]).redact(str(error))
+    folder = Path(tempfile.mkdtemp(prefix="verifybot-", dir=runner.variable("RUNNER_TEMP")))
+    work.save(folder)
+    runner.set_outputs(folder=folder)
+    return 0
+
+
+def _fetch(repo: Repo, target: Target, token: str) -> str:
+    url = f"{runner.repository_url()}.git"
+    try:
+        return fetch_change(with_token(repo, url, token), url, target.base, target.head)
+    except GitError as error:
+        raise CannotVerify(
+            f"The history of {target.base_name} and {target.head[:10]} could not be fetched. "
+            f"Give the job `contents: read`, or run it again. {error}"
+        ) from None
+
+
+def _warn_of_stored_login(repo: Repo) -> None:
+    if repo.attempt("config", "--local", "--includes", "--get-regexp", r"^http\..*extraheader$").stdout:
+        runner.annotate(
+            "warning",
+            "actions/checkout left a token in the git config, where the repository's commands can read it. "
+            "Give it `persist-credentials: false`.",
+        )

@@ -1,0 +1,25 @@
+"""The last step: keeps the one comment. The verdict is the job's, and never depends on this."""
+
+from verifybot.actions import runner
+from verifybot.actions.api import connect
+from verifybot.actions.state import Inputs, Work
+from verifybot.github.comments import put_comment
+from verifybot.github.errors import GitHubError
+
+
+def publish(work: Work) -> int:
+    inputs, target = Inputs.given(), work.target
+    if not (target and target.pull and inputs.token):
+        return 0
+    # A job that runs only some gates must not write over the whole verdict.
+    label = "-".join(["report", *sorted(inputs.gates)])
+    github = connect(inputs)
+    try:
+        with runner.commands_stopped():
+            if github.pull(target.pull).head.sha != target.head:
+                print("The pull request has a newer commit, so the comment is left to that commit's run.")
+            elif not put_comment(github, target.pull, label, work.comment, create=work.comment_is_news):
+                print("That takes `pull-requests: write`, which a fork never gets. See the job's summary.")
+    except GitHubError as error:
+        runner.annotate("warning", f"The comment was not posted. See the job's summary. {error}")
+    return 0

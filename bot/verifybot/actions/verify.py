@@ -1,0 +1,119 @@
+"""The second step: verifies the change, and writes all that needs no token."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+
+from verifybot import engine
+from verifybot.actions import runner, workspace
+from verifybot.actions.hosting import PRIVILEGED, in_job, is_privileged
+from verifybot.actions.state import Target, Work, work_folder
+from verifybot.git.changes import Refs
+from verifybot.git.repo import Repo
+from verifybot.git.tree import Tree
+from verifybot.model.errors import CannotVerify, ConfigError, VerifybotError
+from verifybot.model.report import Report, Verdict
+from verifybot.model.text import shorten
+from verifybot.policy.config.schema import Config
+from verifybot.policy.request import Request
+from verifybot.policy.rules import config_file, parse
+from verifybot.render import markdown, render
+from verifybot.render.escape import fence
+from verifybot.runs.host import Host
+from verifybot.secrets.redact import Redactor
+
+_COMMENT_BYTES = 65_000  # leaves room for the marker
+
+
+def verify(work: Work, host_for: Callable[[Repo], Host]) -> int:
+    target, config = work.target, Config()
+    try:
+        if work.problem or not target:
+            raise CannotVerify(work.problem)
+        repo = work.inputs.repo()
+        config = _base_config(repo, target)
+        report = _report(repo, work, target, _request(work, target, config), in_job(host_for(repo), work))
+    except VerifybotError as error:
+        problem = shorten(Redactor().redact(str(error)), 10_000)
+        runner.annotate("error", f"Incomplete: {problem}")
+        page = f"### ❓ Incomplete: no gate was reached\n\nThis is not a pass.\n\n{fence(problem)}\n"
+        _conclude(work, config, Verdict.INCOMPLETE, lambda _: f"{page}\n{_footer(target)}\n")
+        return error.exit_code
+    sys.stdout.write(render(report, "github"))
+    files = {"report": work_folder() / "report.json", "sarif": work_folder() / "verifybot.sarif"}
+    files["report"].write_text(render(report, "json"), encoding="utf-8")
+    files["sarif"].write_text(render(report, "sarif"), encoding="utf-8")
+    runner.set_outputs(**files, sha=target.head, ref=target.ref)
+    blob_url = f"{runner.repository_url()}/blob/{target.head}"
+
+    def page_within(limit: int) -> str:
+        return markdown.render(report, limit=limit, blob_url=blob_url, footer=_footer(target))
+
+    _conclude(work, config, report.verdict, page_within)
+    return report.verdict.exit_code
+
+
+def _base_config(repo: Repo, target: Target) -> Config:
+    try:
+        return parse(config_file(Tree(repo, target.base)))
+    except ConfigError:  # the engine reports it, unless an accepted change repairs it
+        return Config()
+
+
+def _request(work: Work, target: Target, config: Config) -> Request:
+    others = [login for login in target.accepted_by if config.authors_may_waive or login != target.author]
+    asking = f"`/verify accept-rules {target.pull_head}` (as a comment; then run this job again)"
+    return Request(
+        refs=Refs(
+            base=target.base,
+            head=target.head,
+            description=target.description,
+            base_name=target.base_name,
+            branch=target.branch,
+            author=target.author,
+        ),
+        gates=tuple(name.lower().replace("-", "_") for name in work.inputs.gates),
+        level=work.inputs.level,
+        accepted_by=f"the push to {target.base_name}" if target.landed else next(iter(others), None),
+        accept_hint=asking if target.pull_head else "`/verify accept-rules` on a pull request",
+        candidate_because="it is in a merge queue" if target.queued else "",
+        authorized=dict.fromkeys(work.inputs.authorize, ""),
+        authorize_hint="`authorize: ID` in the workflow",
+        hold_code=PRIVILEGED if is_privileged() else "",
+        thread=f"pull-{target.pull}" if target.pull else "",
+        counts_round=not target.queued,
+    )
+
+
+def _report(repo: Repo, work: Work, target: Target, request: Request, host: Host) -> Report:
+    with ExitStack() as stack:
+        if not (work.inputs.install or request.hold_code):
+            here = workspace.without_untracked(repo, work_folder())
+            if why := workspace.why_not_here(here, target.head, work_folder()):
+                runner.annotate("notice", f"Commands run in a fresh checkout, with a fresh install. {why}")
+            else:
+                stack.enter_context(workspace.head_at(repo, target.head))
+                repo, request = here, replace(request, refs=replace(request.refs, head=None))
+        with runner.commands_stopped():
+            report = engine.verify(repo, request, host)
+    if report.change.candidate != target.head:
+        raise CannotVerify("The workspace changed as the verification began. Stop whatever is writing to it.")
+    return report
+
+
+def _conclude(work: Work, config: Config, verdict: Verdict, page_within: Callable[[int], str]) -> None:
+    runner.add_summary(page_within(runner.SUMMARY_BYTES))
+    on_pull = work.target and work.target.pull and not work.target.queued
+    wanted = bool(on_pull and work.inputs.comment and config.comment != "never")
+    if wanted:
+        work.comment = page_within(_COMMENT_BYTES)
+        work.comment_is_news = config.comment == "always" or verdict is not Verdict.PASSED
+        work.save(work_folder())
+    runner.set_outputs(status=verdict, publish=str(wanted).lower())
+
+
+def _footer(target: Target | None) -> str:
+    commit = f"For commit {target.head[:10]}. " if target else ""
+    run = f"{runner.repository_url()}/actions/runs/{runner.variable('GITHUB_RUN_ID')}"
+    return f"<sub>{commit}[Workflow run]({run})</sub>"

@@ -1,0 +1,37 @@
+"""Fetches with a token that is written to no file and put on no command line."""
+
+import base64
+
+from verifybot.git.repo import Repo
+
+_FIRST_DEPTH, _GROWTH, _ATTEMPTS = 64, 8, 3
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+
+
+def with_token(repo: Repo, url: str, token: str, patience: int = 60) -> Repo:
+    """The repository, logged in at `url` alone. A transfer that stalls for `patience` seconds fails."""
+    basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+    return repo.with_settings(
+        (f"http.{url}.extraHeader", ""),  # drops a login left in the config: GitHub refuses two
+        *([(f"http.{url}.extraHeader", f"Authorization: Basic {basic}")] if token else []),
+        ("http.followRedirects", "false"),
+        ("http.lowSpeedLimit", "1"),
+        ("http.lowSpeedTime", str(patience)),
+    )
+
+
+def fetch_change(repo: Repo, url: str, base: str, head: str) -> str:
+    """Fetches both back to where they part, and returns the base's commit.
+
+    `base` is a full ref name or a commit on the remote, and `head` is a commit.
+    """
+    kept = "refs/verifybot/base"
+    # A depth below the present one would cut history that the workflow asked for.
+    depth = max(_FIRST_DEPTH, int(repo.attempt("rev-list", "--count", "HEAD").stdout or 0))
+    for limit in (*(f"--depth={depth * _GROWTH**n}" for n in range(_ATTEMPTS)), "--unshallow"):
+        options = [limit] if repo.shallow_commits() else []
+        repo.run(*_FETCH, *options, "--end-of-options", url, f"+{base}:{kept}", head)
+        # While either side is cut short, git may name a merge base that is not the latest one.
+        if repo.shallow_commits().isdisjoint(repo.text("rev-list", f"{kept}...{head}", "--").split()):
+            break
+    return repo.text("rev-parse", f"{kept}^{{commit}}")
