@@ -47,6 +47,20 @@ DECLARED = {
         },
         ["pnpm test", "pnpm run lint", "pnpm run typecheck"],
     ),
+    "a workspace that its root tests and checks": (
+        {
+            **package(
+                workspaces=["*"],
+                scripts={"test": "vitest", "typecheck": "tsc -b"},
+                devDependencies={"vitest": "*"},
+            ),
+            "a/package.json": "{}",
+            "a/tsconfig.json": "{}",
+            "a/vitest.config.ts": "1",
+            "a/a.test.ts": "1",
+        },
+        ["npm test", "npm run typecheck"],
+    ),
     "yarn 4": ({**package(packageManager="yarn@4.1.0", jest={}), "a.test.js": ""}, ["yarn jest"]),
     "clippy": (
         {"Cargo.toml": CRATE.format("a") + "[lints.clippy]\n", "src/lib.rs": ""},
@@ -163,3 +177,10 @@ def test_a_new_project_with_tests_is_not_passed_over(project):
     project.branch(MONOREPO).commit({"new/pytest.ini": "", "new/test_a.py": "def test_a(): pass\n"})
     assert "new/test_a.py" in doctor(project)["blocked"][0]["reason"]
     assert doctor(project, "--accept-rules")["blocked"] == []
+
+
+def test_tests_in_an_unknown_language_count_when_that_language_changes(project):
+    project.branch({**package(scripts={"test": "jest"}), "tests/CartTest.php": ""}).commit({"a.js": "1"})
+    assert doctor(project)["blocked"] == []
+    project.commit({"Cart.php": "1"})
+    assert "tests/CartTest.php" in doctor(project)["blocked"][0]["reason"]

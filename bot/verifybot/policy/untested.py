@@ -14,6 +14,7 @@ from verifybot.policy.config.schema import CONFIG_PATHS
 from verifybot.policy.declared.files import authority_over, may_declare
 from verifybot.policy.request import Request
 from verifybot.policy.rules import Rules
+from verifybot.toolchains.ecosystems import ECOSYSTEMS
 from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.projects import Project, find_projects, is_sample
 from verifybot.toolchains.resolve import resolve
@@ -63,9 +64,13 @@ def _left_out(tests: Sequence[Check], change: Change, head: Tree, detected: Tree
             left_out += [
                 path for path in files if _counts(path) and not any(is_below(path, h) for h in homes)
             ]
-    if not tests and not left_out:
-        left_out = [path for path in head.entries if is_test_file(path) and _counts(path)]
-    return left_out
+    if left_out or any(not _kinds(check, detected) for check in tests):
+        return left_out
+    # Tests in a language for which no runner is known.
+    known = tuple(ending for kind in ECOSYSTEMS.values() for ending in kind.endings) if tests else ()
+    endings = {path.rpartition(".")[2] for path in changed if not path.endswith(known)}
+    candidates = (path for path in head.entries if not tests or path.rpartition(".")[2] in endings)
+    return [path for path in candidates if is_test_file(path) and _counts(path)]
 
 
 def _only_lints(check: Check, tree: Tree) -> bool:
@@ -81,8 +86,10 @@ def _counts(test_file: str) -> bool:
 
 
 def _may_run(check: Check, project: Project, tree: Tree) -> bool:
-    """Whether a check is for this project's language, as far as can be told."""
+    return project.ecosystem.name in (_kinds(check, tree) or [project.ecosystem.name])
+
+
+def _kinds(check: Check, tree: Tree) -> set[str]:
+    """The kinds of project that a check is for; none if it might be for any."""
     kinds = {tool.ecosystem for tool in resolve(check.command, Folder(tree, check.cwd)).tools}
-    if not kinds and check.source.endswith("package.json"):
-        kinds = {"node"}
-    return not kinds or project.ecosystem.name in kinds
+    return kinds or ({"node"} if check.source.endswith("package.json") else set())

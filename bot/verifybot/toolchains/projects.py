@@ -20,6 +20,8 @@ _SAMPLES = re.compile(
 _PROSE = re.compile(
     r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif)$|(?:^|/)(?:docs?/|\.github/|licen[cs]e|changelog|authors)"
 )
+_SHOWCASE = re.compile(r"(?:^|/)(?:example|sample|template|demo|playground|benchmark)s?/")
+"""Projects there run only when they change themselves."""
 _MAKE_TARGETS = {"test": ("test", "tests", "check"), "lint_type": ("lint", "typecheck")}
 
 
@@ -99,6 +101,7 @@ def make_checks(folder: Folder, gate: str) -> list[Detected]:
 def reached(projects: list[Project], paths: Iterable[str]) -> set[Project]:
     """The projects that hold a changed file, that share one from above, or that depend on such a project."""
     found: set[Project] = set()
+    shipped = {project for project in projects if not _SHOWCASE.search(f"{project.path}/")}
     for path in paths:
         holders = [project for project in projects if is_below(path, project.path)]
         found.update(holders)
@@ -107,14 +110,14 @@ def reached(projects: list[Project], paths: Iterable[str]) -> set[Project]:
                 (project.path for project in holders), key=lambda p: (p != ".", len(p)), default="."
             )
             foreign = {kind for kind in ECOSYSTEMS.values() if path.endswith(kind.endings)}
-            found.update(p for p in projects if is_below(p.path, nearest) and foreign <= {p.ecosystem})
+            found.update(p for p in shipped if is_below(p.path, nearest) and foreign <= {p.ecosystem})
         if len(found) == len(projects):
             return found
     while True:
         names = {(project.ecosystem, project.ecosystem.package_name(project.folder)) for project in found}
         dependants = {
             project
-            for project in set(projects) - found
+            for project in shipped - found
             if any(
                 (project.ecosystem, name) in names for name in project.ecosystem.dependencies(project.folder)
             )

@@ -34,6 +34,8 @@ class Jvm(Ecosystem):
         return found
 
     def install(self, folder: Folder, tools: Collection[Tool]) -> Install | None:
+        if not folder.find(*self.manifests):
+            return None
         goals = "-B -DskipTests test dependency:go-offline" if folder.has("pom.xml") else "testClasses"
         return Install(folder.path, (f"{_launcher(folder)} {goals}",), lock_ids(folder, *self.manifests))
 

@@ -32,6 +32,7 @@ _LINT_SCRIPTS = (
     "types",
     "tsc",
 )
+_PLACEHOLDER = re.compile(r"(?i)\bno (test|lint)|\bnot (yet|implemented)|\btodo\b|\bskip|^\s*$")
 _FANS_OUT = re.compile(r"\s(-r|--recursive|--workspaces|-ws|workspaces|--filter)\b|\b(turbo|lerna|nx)\s")
 _TOOLS = f"{SCRATCH}/node-tools"
 
@@ -43,14 +44,24 @@ class Node(Ecosystem):
     endings = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 
     def checks(self, folder: Folder) -> list[Detected]:
-        return [*self._tests(folder), *self._lints(folder)]
+        found = [*self._tests(folder), *self._lints(folder)]
+        root = self.workspace(folder)
+        if root is None or not found:
+            return found
+        # Where the root's script calls a tool for the whole workspace, a member needs a script of its own.
+        scripts = filter(None, (self._script(root, name, "") for name in ("test", *_LINT_SCRIPTS)))
+        covered = {tool for script in scripts for tool in resolve(script.command, root).tools}
+        behind = {check: resolve(check.command, folder) for check in found}
+        return [
+            check for check in found if behind[check].definitions or not covered & set(behind[check].tools)
+        ]
 
     def _script(self, folder: Folder, name: str, gate: str) -> Detected | None:
         body = folder.data(_MANIFEST, "scripts", name)
         manager = self._manager(folder)[0]
         command = f"{manager} test" if name == "test" and manager != "bun" else f"{manager} run {name}"
-        if not isinstance(body, str) or not resolve(command, folder).work:
-            return None  # also npm's placeholder, which only prints "no test specified"
+        if not isinstance(body, str) or (_PLACEHOLDER.search(body) and not resolve(command, folder).work):
+            return None
         return Detected(command, gate, command, folder.join(_MANIFEST))
 
     def _tests(self, folder: Folder) -> list[Detected]:
@@ -60,7 +71,10 @@ class Node(Ecosystem):
         if not files:
             return []
         for tool in tools_of("node", "test"):
-            named = tool.package in self.dependencies(folder) and folder.join(_MANIFEST)
+            # A runner that only the workspace's root depends on is the root's to run, with its settings.
+            named = any(tool.package in folder.table(_MANIFEST, kind) for kind in _KINDS) and folder.join(
+                _MANIFEST
+            )
             if source := declaration(tool, folder) or named:
                 return [self._direct(folder, tool.name, tool.gate, tool.command, source)]
         for module, name in (("node:test", "node --test"), ("bun:test", "bun test")):

@@ -37,6 +37,8 @@ class Rust(Ecosystem):
 
     def install(self, folder: Folder, tools: Collection[Tool]) -> Install | None:
         root = self.workspace(folder) or folder
+        if not root.has(_MANIFEST):
+            return None
         return Install(root.path, ("cargo fetch",), lock_ids(root, "Cargo.lock", _MANIFEST))
 
     def package_name(self, folder: Folder) -> str | None:
