@@ -21,6 +21,7 @@ COMMANDS = {
     "evidence": "inspect or clean up stored evidence",
     "init": "write a short, commented config",
     "replay": "show what verifybot would have said of the changes already merged",
+    "maintain": "check a feature map against the app, and correct what is proven",
     "serve": "run the GitHub App: the web server and its workers",
 }
 

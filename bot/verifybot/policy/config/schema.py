@@ -8,6 +8,7 @@ from verifybot.policy.config.app import AppKeys
 from verifybot.policy.config.commands import CoverageSection, DelegableSection, TestSection
 from verifybot.policy.config.contract import ContractSection
 from verifybot.policy.config.evidence import EvidenceSection
+from verifybot.policy.config.maintain import MaintainSection
 from verifybot.policy.config.ownership import PolicySection
 from verifybot.policy.config.review import ReviewSection
 from verifybot.policy.config.section import Checked, GateSection, Section, Text
@@ -52,6 +53,8 @@ class Config(AppKeys):
     gates: Gates = field(default_factory=Gates)
     evidence: EvidenceSection = field(default_factory=EvidenceSection)
     verification: VerificationSection = field(default_factory=VerificationSection)
+    maintain: MaintainSection | None = None
+    """How a feature map is kept true. With this section, the App does that on a schedule."""
     waivers: tuple[WaiverEntry, ...] = ()
     """Findings that are accepted. They stay visible, and do not count."""
     obey_new_markers: bool = False

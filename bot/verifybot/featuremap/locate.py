@@ -1,0 +1,72 @@
+"""Finds maps by their structure."""
+
+import os
+import posixpath
+import re
+
+from verifybot.git.tree import Tree
+from verifybot.model.change import SYMLINK_MODE
+from verifybot.model.errors import UsageError
+from verifybot.model.paths import inside, is_test_code, is_vendored
+
+_TOOL = r"\.(?:claude|agents|cursor|codex|grok)"
+_SKILL = re.compile(rf"((?:.*/)?{_TOOL}/skills/verify(?:-[^/]+)?)(?:/features/.|$)")
+
+
+class NoMap(UsageError):
+    pass
+
+
+def find_maps(tree: Tree) -> list[str]:
+    """Each map's folder. A link to a folder of the repository stands for that folder."""
+    found = set()
+    for path, entry in tree.entries.items():
+        match = _SKILL.match(path) if "/skills/verify" in path else None
+        if match is None or is_vendored(path) or is_test_code(home_of(match[1]) + "/"):
+            continue
+        if match[1] != path:
+            found.add(match[1])
+        elif entry.mode == SYMLINK_MODE and has_features(tree, target := _followed(tree, path)):
+            found.add(target)
+    return sorted(found)
+
+
+def choose_map(tree: Tree, wanted: str | None) -> str:
+    """Raises `UsageError` unless there is a single target."""
+    maps = find_maps(tree)
+    if wanted is not None:
+        folder = _followed(tree, inside(".", wanted) or ".")
+        if not has_features(tree, folder):
+            others = f" The maps here are: {', '.join(maps)}." if maps else ""
+            raise UsageError(f"{wanted} is no feature map: it has no features/ folder in git.{others}")
+        return folder
+    if not maps:
+        raise NoMap(
+            "This repository has no feature map. Make .agents/skills/verify/ with a SKILL.md (Launch, "
+            "Doctor, Drive, Evidence, Cleanup), a features/README.md and one features/NAME.md for each "
+            "feature, by hand or with pstack's create-verification-skill. docs/feature-maps.md shows one."
+        )
+    if len(maps) > 1:
+        raise UsageError(
+            f"This repository has {len(maps)} feature maps: {', '.join(maps)}. "
+            "Choose one with --skill, or with `maintain.skill` in the config."
+        )
+    return maps[0]
+
+
+def has_features(tree: Tree, folder: str) -> bool:
+    start = f"{folder}/features/"
+    return any(path.startswith(start) for path in tree.entries)
+
+
+def home_of(folder: str) -> str:
+    """The folder of the project that a map describes, where its commands run."""
+    match = re.match(rf"(.+)/{_TOOL}/skills/[^/]+$", folder)
+    return match[1] if match else "."
+
+
+def _followed(tree: Tree, path: str) -> str:
+    entry = tree.entries.get(path)
+    if entry is None or entry.mode != SYMLINK_MODE:
+        return path
+    return inside(posixpath.dirname(path), os.fsdecode(tree.repo.run("cat-file", "blob", entry.blob))) or "."

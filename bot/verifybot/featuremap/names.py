@@ -1,0 +1,109 @@
+"""The paths, modules, scripts, commands, flags, routes and settings that a map names in code."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from verifybot.featuremap.pages import Page
+from verifybot.featuremap.reader import FeatureMap, link_target
+from verifybot.git.tree import Tree
+from verifybot.model.markdown import Fence, code_spans
+from verifybot.model.paths import is_source
+
+Kind = Literal["path", "module", "script", "command", "flag", "route", "setting"]
+
+_WORDS: dict[Kind, re.Pattern[str]] = {
+    "flag": re.compile(r"(?<![\w-])(--[a-z][a-z\d]*(?:[-_][a-z\d]+)*)(?![\w-])"),
+    "setting": re.compile(r"(?<![\w-])([A-Z][A-Z\d]*(?:_[A-Z\d]+)+)(?!\w)"),
+    "script": re.compile(r"(?<![\w-])(?:(?:npm|pnpm|yarn|bun) run|make|just) ([a-z][\w:-]*)"),
+    "module": re.compile(r"(?<!\S)-m ([A-Za-z_]\w*(?:\.\w+)*)(?!\S)"),
+    "route": re.compile(
+        r"""(?x) (?: ^ | \b(?:GET|POST|PUT|PATCH|DELETE)\ | ://[^/\s]+ | \$\{?\w*(?:URL|BASE|HOST)\w*\}?"? )
+            ((?:/[A-Za-z][\w.-]*)+)"""
+    ),
+}
+_PATH = re.compile(r"(?<![\w$./:~{}<>*@-])(?:\./)?([\w.@-]+(?:/[\w.@-]+)+|[\w-]+(?:\.[\w-]+)+)(?![\w<{*$-])")
+_SYSTEM = re.compile(r"/(?:tmp|dev|usr|etc|var|home|opt|proc|bin|path|abs|Users|Applications)(?:/|$)")
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Name:
+    kind: Kind
+    text: str
+
+
+class Mention(NamedTuple):
+    name: Name
+    path: str
+    line: int
+
+
+def mentions(tree: Tree, feature_map: FeatureMap) -> list[Mention]:
+    """The first mention of each name in each file."""
+    command = _command_pattern(tree, feature_map.home)
+    found: dict[tuple[Name, str], Mention] = {}
+    for page in feature_map.pages:
+        for line, code in _code(page):
+            for name in _names(code, command):
+                found.setdefault((name, page.path), Mention(name, page.path, line))
+        for link in page.document.links():
+            path = link_target(page, link.target)
+            if path and path != "." and not (page is feature_map.index and _is_entry(feature_map, path)):
+                name = Name("path", path)
+                found.setdefault((name, page.path), Mention(name, page.path, link.line))
+    return list(found.values())
+
+
+def names_in(script: str, tree: Tree, home: str) -> set[Name]:
+    command = _command_pattern(tree, home)
+    return {name for line in script.split("\n") for name in _names(line, command)}
+
+
+def _command_pattern(tree: Tree, home: str) -> re.Pattern[str]:
+    programs = "|".join(map(re.escape, sorted(own_programs(tree, home)))) or r"(?!)"
+    return re.compile(rf"(?<![\w-])(?:{programs}|[\w-]+\.(?:py|[cm]?js|sh)) ([a-z][a-z\d-]+)(?![\w./-])")
+
+
+def own_programs(tree: Tree, home: str) -> set[str]:
+    """The commands that the project gives its users, as far as manifests and folders tell."""
+    project, package = (
+        tree.text(posixpath.normpath(f"{home}/{name}")) for name in ("pyproject.toml", "package.json")
+    )
+    tables = re.findall(r"(?m)^\[[\w.]*scripts\]\n((?:(?!\[).*\n?)*)", project)
+    found = {name for table in tables for name in re.findall(r"""(?m)^["']?([\w-]+)["']? *=""", table)}
+    for table in re.findall(r'"bin"\s*:\s*\{([^}]*)', package):
+        found.update(re.findall(r'"([\w-]+)"\s*:', table))
+    for path in tree.entries:
+        if match := re.match(r"(?:cmd/([\w-]+)/.*|bin/([\w-]+))$", path.removeprefix(home + "/")):
+            found.add(match[1] or match[2])
+    return found
+
+
+def is_script(path: str) -> bool:
+    return is_source(path) or path.endswith((".sh", ".bash"))
+
+
+def _is_entry(feature_map: FeatureMap, path: str) -> bool:
+    return any(entry.path == path for entry in feature_map.entries)
+
+
+def _code(page: Page) -> Iterator[tuple[int, str]]:
+    for block in page.document.blocks:
+        if isinstance(block, Fence):
+            yield from enumerate(block.text.split("\n"), block.line)
+        else:
+            for span in code_spans(block.text):
+                yield block.line + block.text.count("\n", 0, max(0, block.text.find(span))), span
+
+
+def _names(code: str, command: re.Pattern[str]) -> Iterator[Name]:
+    for kind, pattern in _WORDS.items():
+        for text in pattern.findall(code):
+            if kind != "route" or not _SYSTEM.match(text):
+                yield Name(kind, text.rstrip("."))
+    yield from (Name("command", word) for word in command.findall(code))
+    for path in _PATH.findall(code):
+        if re.search("[A-Za-z]", path):
+            yield Name("path", path.rstrip("."))

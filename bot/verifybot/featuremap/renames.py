@@ -1,0 +1,163 @@
+"""What became of a name between two commits, and what shows that it was meant."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from verifybot.featuremap.names import Kind, Name
+from verifybot.featuremap.sources import Place, Sources, is_product, may_define, shows_intent, spelling
+from verifybot.git.changes import changed_files
+from verifybot.git.steps import Hunk, hunks, message_of
+from verifybot.git.tree import Tree
+from verifybot.model.change import FileStatus
+
+_PEERS: dict[Kind, str] = {
+    "flag": r"(?<![\w-])--[a-z][\w-]*",
+    "setting": r"(?<!\w)[A-Z][A-Z\d]*(?:_[A-Z\d]+)+",
+    "route": r"""(?<=["'` ])(?:/[A-Za-z][\w.-]*)+""",
+    "command": r"""(?<=["'`])[a-z][a-z\d-]+(?=["'` ])|(?<!\S)[a-z][a-z\d-]+(?=\))""",
+    "script": r'(?<=")[a-z][\w:-]*(?="\s*:)|^[a-z][\w-]*(?=:)',
+}
+_IN_MAP: dict[Kind, str] = {
+    "path": r"(?:(?<![\w./@-])|(?<=(?<!\.)\./)|(?<=\./\.\./)|(?<=[A-Z}\"]/))(%s)(?![\w-]|\.\w)",
+    "module": r"-m (%s)(?![\w.])",
+    "flag": r"(?<![\w-])(%s)(?![\w-])",
+    "setting": r"(?<!\w)(%s)(?!\w)",
+    "route": r"(?:(?<![\w./-])|(?<=[A-Z\d])|(?<=localhost))(%s)(?![\w-]|\.\w)",
+    "script": r"\b(?:run|make|just) (%s)(?![\w:-])",
+    "command": r"""(?:\.(?:py|[cm]?js|sh)"?|(?:^|[`(/]|[;|&] )\s*[\w-]+) (%s)(?![\w./-])""",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    """A name that the product lost."""
+
+    name: Name
+    commit: str
+    place: Place
+    """Where the new name is, or where the old one was."""
+    new: str = ""
+    """Empty if it was removed."""
+    intent: tuple[str, ...] = ()
+    """What shows that the rename was meant."""
+
+    def __str__(self) -> str:
+        what = f"{self.name.kind} `{self.name.text}`"
+        did = f"renamed the {what} to `{self.new}`" if self.new else f"removed the {what}"
+        return f"Commit {self.commit[:10]} {did} ({self.place})."
+
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(_IN_MAP[self.name.kind] % re.escape(self.name.text), re.MULTILINE)
+
+    def applied(self, text: str) -> str:
+        return self.pattern().sub(lambda match: match[0][: match.start(1) - match.start()] + self.new, text)
+
+    def then(self, later: "Fate") -> "Fate":
+        """Both steps as one. It was meant only if each step was."""
+        intent = (*self.intent, *later.intent) if self.intent and later.intent else ()
+        return replace(later, name=self.name, intent=intent)
+
+
+class Step:
+    """The difference between two commits, for the map in `folder`."""
+
+    def __init__(self, before: Tree, after: Tree, folder: str) -> None:
+        self.before, self.after = Sources(before, folder), Sources(after, folder)
+        self._repo, self._folder, self.commit = after.repo, folder, after.commit
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        return hunks(self._repo, self.before.tree.commit, self.commit)
+
+    @cached_property
+    def message(self) -> str:
+        return message_of(self._repo, self.commit)
+
+    @cached_property
+    def moves(self) -> dict[str, str]:
+        files = changed_files(self._repo, self.before.tree.commit, self.commit)
+        return {file.old_path: file.path for file in files if file.status is FileStatus.RENAMED}
+
+    def fate(self, name: Name) -> Fate | None:
+        """None unless this step took the name out of some place. It may live on in another."""
+        return self._file_fate(name) if name.kind in ("path", "module") else self._word_fate(name)
+
+    def _file_fate(self, name: Name) -> Fate | None:
+        lost = ((base, path) for base, path in self.before.readings(name) if self.before.exists(path))
+        base, old = next(lost, ("", ""))
+        if not old or self.after.file(name):
+            return None
+        path = self.moves.get(old) or self._moved_folder(old)
+        if not path:
+            return Fate(name, self.commit, Place(old))
+        new = path if base == "." else path.removeprefix(base + "/")
+        if name.kind == "module":
+            new = new.removesuffix(".py").removeprefix("src/").replace("/", ".")
+        elif "/" not in new and "/" in name.text and posixpath.dirname(path) == "":
+            new = f"./{new}"  # a bare name would be looked for on the PATH
+        if not re.fullmatch(r"[\w./@+-]+", new):  # it would need quoting in a shell block
+            return Fate(name, self.commit, Place(old))
+        return Fate(name, self.commit, Place(path), new, (f"git records {old} as moved to {path}.",))
+
+    def _moved_folder(self, folder: str) -> str:
+        below = {old[len(folder) :]: new for old, new in self.moves.items() if old.startswith(folder + "/")}
+        targets = {new.removesuffix(rest) for rest, new in below.items() if new.endswith(rest)}
+        return targets.pop() if len(targets) == 1 else ""
+
+    def _word_fate(self, name: Name) -> Fate | None:
+        pattern = re.compile(spelling(name))
+        losing = [
+            hunk
+            for hunk in self.hunks
+            if (is_product(hunk.path) or self._is_harness(hunk.path)) and may_define(name, hunk.path)
+            if sum(map(bool, map(pattern.search, hunk.removed)))
+            > sum(map(bool, map(pattern.search, hunk.added)))
+        ]
+        if not losing:
+            return None
+        successors = {new: place for hunk in losing for new, place in _successors(name, pattern, hunk)}
+        if len(successors) != 1:
+            return Fate(name, self.commit, Place(losing[0].path))
+        new, place = successors.popitem()
+        return Fate(name, self.commit, place, new, tuple(self._intent(name.text, new))[:3])
+
+    def _is_harness(self, path: str) -> bool:
+        return path.startswith(self._folder + "/") and not shows_intent(path)
+
+    def _intent(self, old: str, new: str) -> Iterator[str]:
+        was, now = (re.compile(rf"(?<![\w-]){re.escape(text)}(?![\w-])") for text in (old, new))
+        if old.startswith("/"):  # a route follows a host name
+            was, now = (re.compile(rf"{re.escape(text)}(?![\w-])") for text in (old, new))
+        seen = set()
+        for hunk in (hunk for hunk in self.hunks if shows_intent(hunk.path) and hunk.path not in seen):
+            line = next((at for at, text in enumerate(hunk.added, hunk.line) if now.search(text)), None)
+            if line and any(map(was.search, [*hunk.removed, *hunk.added])):
+                seen.add(hunk.path)
+                yield f"The same commit made that change in {hunk.path}:{line}."
+        if was.search(self.message) and now.search(self.message):
+            yield "The commit's message names both."
+
+
+def _successors(name: Name, pattern: re.Pattern[str], hunk: Hunk) -> Iterator[tuple[str, Place]]:
+    """The words that stand where the name stood, on a line that is otherwise much the same."""
+    from difflib import SequenceMatcher
+
+    for old in filter(pattern.search, hunk.removed):
+        dashless = name.kind == "flag" and name.text not in old
+        peers = re.compile(_PEERS["command" if dashless else name.kind])
+        text, before = name.text[2:] if dashless else name.text, peers.findall(old)
+        known = {word for line in hunk.removed for word in peers.findall(line)}
+        scored = []
+        for line, new in enumerate(hunk.added[:200], hunk.line):
+            after = peers.findall(new)
+            if (
+                text in before
+                and len(after) == len(before)
+                and (word := after[before.index(text)]) not in known
+            ):
+                scored.append((SequenceMatcher(None, old.replace(text, word), new).ratio(), word, line))
+        if scored and (best := max(scored))[0] >= 0.7:
+            yield "--" * dashless + best[1], Place(hunk.path, best[2])

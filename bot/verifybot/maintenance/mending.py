@@ -1,0 +1,88 @@
+"""Carries a rename into the map, and never into what the map expects."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from verifybot.featuremap.names import Name
+from verifybot.featuremap.pages import DRIVING
+from verifybot.featuremap.renames import Fate
+from verifybot.featuremap.scripts import asserting_lines, calls, expectations
+from verifybot.featuremap.sources import Sources
+from verifybot.maintenance.draft import PLAIN, Draft, Refused
+from verifybot.maintenance.plan import Plan, is_shell_file
+from verifybot.maintenance.result import Cause, Correction
+from verifybot.maintenance.work import Work
+
+
+def meant(fates: Iterable[Fate]) -> list[Fate]:
+    """The renames whose intent is shown, the longest name first: a folder's must not cut into a file's."""
+    found = {fate.name: fate for fate in fates if fate.new and fate.intent}
+    return sorted(found.values(), key=lambda fate: (-len(fate.name.text), fate.name))
+
+
+def stale_in(work: Work, path: str) -> list[Fate]:
+    return [fate for mention, fate in work.survey.stale if mention.path == path]
+
+
+def renamed(draft: Draft, path: str, fates: Iterable[Fate]) -> Draft:
+    cause: Cause = "doc-drift" if path.lower().endswith(".md") else "harness-gap"
+    with suppress(Refused):
+        for fate in meant(fates):
+            correction = Correction(
+                cause, f"`{fate.name.text}` is now `{fate.new}`.", (str(fate), *fate.intent)
+            )
+            draft = draft.edited(path, fate.applied(draft.text(path)), correction)
+    return draft
+
+
+def mended(work: Work, path: str, fates: list[Fate]) -> Draft:
+    """The draft with these renames in one page and the scripts that it runs, if its expectations stay."""
+    draft = renamed(work.draft, path, fates)
+    harness = [file for script in work.plan(draft).scripts(path) for file in script.harness]
+    for file in dict.fromkeys(harness):
+        draft = renamed(draft, file, [*fates, *(fate for _, fate in work.survey.stale)])
+    draft = _executable(draft, work.plan(draft), path)
+    # Doctor's checks are of the harness's own footing, such as a flag's presence, so they may drift too.
+    is_feature = path in work.plan().features
+    if is_feature and _expected(work, work.draft, path, harness) != _expected(work, draft, path, harness):
+        return work.draft
+    return draft
+
+
+def _expected(work: Work, draft: Draft, path: str, harness: list[str]) -> list[list[str]]:
+    texts = {file: draft.tree.text(file) for file in harness}
+    scripts = [expectations(t) if is_shell_file(file, t) else asserting_lines(t) for file, t in texts.items()]
+    return [*map(expectations, work.plan(draft).features[path].blocks), *scripts]
+
+
+def _executable(draft: Draft, plan: Plan, path: str) -> Draft:
+    sources = Sources(draft.tree, draft.folder)
+    direct = (call.words[0].strip('"') for script in plan.scripts(path) for call in calls(script.text))
+    for file in {sources.file(Name("path", word)) for word in direct if "/" in word}:
+        if file and draft.may_edit(file) and draft.tree.entries[file].mode == PLAIN:
+            proof = f"{path} calls it directly."
+            draft = draft.made_executable(file, Correction("harness-gap", "Make it executable.", (proof,)))
+    return draft
+
+
+def mend_references(work: Work) -> None:
+    """The renames that no failed drive has led to. Those in how a feature is driven need a drive."""
+    for page in work.draft.map.pages:
+        if work.failed(page.path):
+            continue
+        fates = stale_in(work, page.path)
+        tried = renamed(work.draft, page.path, fates)
+        after = tried.map.page(page.path)
+        if tried is work.draft or after is None:
+            continue
+        before, plan = work.plan(), work.plan(tried)
+        if [one.blocks for one in before.scripts(page.path)] != [
+            one.blocks for one in plan.scripts(page.path)
+        ]:
+            if work.started:
+                work.prove(mended(work, page.path, fates), page.path)
+            continue
+        # git's record of a move proves a path. Any other name in a step is proven by a drive that passes.
+        words = (fate for fate in meant(fates) if fate.name.kind not in ("path", "module"))
+        if page.path in work.drives or not any(fate.pattern().search(page.source(DRIVING)) for fate in words):
+            work.draft = tried

@@ -1,0 +1,143 @@
+"""Which of a map's blocks a pass runs."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from verifybot.featuremap.names import Name, is_script
+from verifybot.featuremap.pages import DRIVING, Page
+from verifybot.featuremap.reader import FeatureMap
+from verifybot.featuremap.scripts import (
+    asserting_lines,
+    assignments,
+    calls,
+    expectations,
+    hazard,
+    installs,
+    is_shell,
+)
+from verifybot.featuremap.sources import Sources
+from verifybot.git.tree import Tree
+from verifybot.model.markdown import Fence, code_spans
+from verifybot.model.paths import inside, is_test_code
+from verifybot.policy.config.maintain import MaintainSection
+
+_GIVEN = {"TMPDIR", "EVIDENCE_DIR", "HOME", "PWD"}
+_INTERPRETERS = [(name,) for name in ("bash", "sh", "node", "bun", "tsx", "ruby", "source", ".")]
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    blocks: tuple[str, ...] = ()
+    asserts: bool = False
+    skipped: tuple[str, ...] = ()
+    """For each shell block that is not run, its place and the reason."""
+    harness: tuple[str, ...] = ()
+    """The skill's own scripts that it leads to."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(block.rstrip("\n") for block in self.blocks)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    launch: Script
+    doctor: Script
+    cleanup: Script
+    features: dict[str, Script]
+    """By the feature's path."""
+    evidence: tuple[str, ...]
+    home: str
+    installs: bool
+    """Launch fetches dependencies, so it may reach package registries, and none are installed for it."""
+
+    @property
+    def frame(self) -> tuple[Script, Script, Script]:
+        return self.launch, self.doctor, self.cleanup
+
+    def scripts(self, path: str) -> tuple[Script, ...]:
+        """A feature's; for any other file, those of SKILL.md."""
+        return (self.features[path],) if path in self.features else self.frame
+
+    @property
+    def refusal(self) -> str:
+        """Without its Launch, a drive would meet whatever else listens on the machine."""
+        fatal = (one for one in self.launch.skipped if "foreground" in one or not self.launch.blocks)
+        return next(fatal, "")
+
+
+def make_plan(tree: Tree, feature_map: FeatureMap, settings: MaintainSection) -> Plan:
+    sources, skill, known = Sources(tree, feature_map.folder), feature_map.skill, set(_GIVEN)
+
+    def script(page: Page | None, part: str, configured: str | None) -> Script:
+        if configured:
+            return Script((configured,), True, (), _reached([configured], sources))
+        return _script(page, part, known, sources) if page else Script()
+
+    launch = script(skill, "Launch", settings.launch)
+    known |= _set_by(launch, tree)
+    doctor = script(skill, "Doctor", settings.doctor)
+    known |= _set_by(doctor, tree)
+    features = {p.path: script(p, DRIVING, settings.features.get(p.id)) for p in feature_map.features}
+    evidence = (*settings.evidence, *(_evidence_folders(skill) if skill else ()))
+    cleanup = script(skill, "Cleanup", settings.cleanup)
+    fetches = any(map(installs, [launch.text, *map(tree.text, launch.harness)]))
+    return Plan(launch, doctor, cleanup, features, evidence, feature_map.home, fetches)
+
+
+def _script(page: Page, part: str, known: set[str], sources: Sources) -> Script:
+    blocks: list[str] = []
+    skipped = []
+    for fence in filter(is_shell, page.fences(part)):
+        if reason := hazard(fence.text, known | assignments("\n".join(blocks))):
+            skipped.append(f"The block at {page.path}:{fence.line} was skipped: it {reason}.")
+        else:
+            blocks.append(fence.text)
+    harness = _reached(blocks, sources)
+    checkers = [*harness, *filter(is_test_code, _programs(blocks, sources))]
+    asserts = any(map(expectations, blocks)) or any(_asserts(path, sources.tree) for path in checkers)
+    return Script(tuple(blocks), asserts, tuple(skipped), harness)
+
+
+def is_shell_file(path: str, text: str) -> bool:
+    return path.endswith((".sh", ".bash")) or bool(re.match(r"#!.*\b(?:ba)?sh\b", text))
+
+
+def _asserts(path: str, tree: Tree) -> bool:
+    text = tree.text(path)
+    return bool(expectations(text) if is_shell_file(path, text) else asserting_lines(text))
+
+
+def _programs(blocks: Iterable[str], sources: Sources) -> list[str]:
+    """The repository's files that the blocks run, by themselves or through an interpreter."""
+    words = (
+        word
+        for block in blocks
+        for call in calls(block)
+        for word in call.argv[: 2 if call.argv[:1] in _INTERPRETERS else 1]
+    )
+    paths = (sources.file(Name("path", re.sub(r"^\$\{?\w+\}?/", "", word))) for word in words)
+    return [path for path in dict.fromkeys(paths) if path and path in sources.tree]
+
+
+def _reached(blocks: Iterable[str], sources: Sources) -> tuple[str, ...]:
+    start = sources.folder + "/"
+    found = [path for path in _programs(blocks, sources) if path.startswith(start)]
+    others = (
+        [path for path in sources.tree.entries if path.startswith(start) and is_script(path)] if found else []
+    )
+    for path in found:  # it grows: a script may call its neighbours
+        text = sources.tree.text(path)
+        found += [other for other in others if other not in found and other.rpartition("/")[2] in text]
+    return tuple(found)
+
+
+def _set_by(script: Script, tree: Tree) -> set[str]:
+    return assignments("\n".join([script.text, *map(tree.text, script.harness)]))
+
+
+def _evidence_folders(skill: Page) -> list[str]:
+    spans = (s for b in skill.blocks("Evidence") if not isinstance(b, Fence) for s in code_spans(b.text))
+    folders = (match[0] for span in spans if (match := re.match(r"(?:\.?\w[\w.-]*/)+(?=<|$)", span)))
+    return [folder for folder in dict.fromkeys(folders) if inside(".", folder)]

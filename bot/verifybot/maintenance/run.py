@@ -1,0 +1,165 @@
+"""One pass, in its order: locate, index, source, live, triage, outcome. The CLI and the App both call it."""
+
+import re
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from verifybot.featuremap.locate import choose_map
+from verifybot.featuremap.reader import WARNING
+from verifybot.git.repo import Repo
+from verifybot.git.snapshot import commit_tree, snapshot_tree, with_scratch_objects
+from verifybot.git.steps import line_of, patch_between
+from verifybot.git.tree import Tree
+from verifybot.maintenance.draft import Draft
+from verifybot.maintenance.driving import confirm, drive_map
+from verifybot.maintenance.history import History
+from verifybot.maintenance.index import tidy_index
+from verifybot.maintenance.live import Bench
+from verifybot.maintenance.mending import mend_references
+from verifybot.maintenance.outcome import coverage, decide, standing
+from verifybot.maintenance.result import File, Pass, Surface
+from verifybot.maintenance.reviewed import review
+from verifybot.maintenance.surfaces import unmapped
+from verifybot.maintenance.survey import survey
+from verifybot.maintenance.work import Work
+from verifybot.model.errors import UsageError
+from verifybot.model.findings import digest
+from verifybot.model.report import map_strings
+from verifybot.model.text import did_you_mean
+from verifybot.policy.config.maintain import MaintainSection
+from verifybot.policy.config.schema import Config
+from verifybot.policy.rules import config_file, parse
+from verifybot.runs.host import Host
+from verifybot.secrets.redact import Redactor
+from verifybot.store.base import DamagedRecord
+
+if TYPE_CHECKING:
+    from verifybot.reviewer.session import Session
+
+_KIND = "maintained"
+
+
+@dataclass(frozen=True, slots=True)
+class Maintained:
+    report: Pass
+    """Redacted, so fit to be shown."""
+    patch: str
+    files: tuple[File, ...]
+    """`patch` and `files` are exact, and empty unless the outcome is `changed`."""
+
+
+def maintain(repo: Repo, host: Host, *, commit: str | None = None, skill: str | None = None) -> Maintained:
+    """Of `commit`, or of the working tree. Writes to neither. Raises `UsageError` without a single target."""
+    started = time.monotonic()
+    folder = Path(tempfile.mkdtemp(prefix="verifybot-", dir=host.work_dir)).resolve()
+    try:
+        repo = with_scratch_objects(repo, folder)
+        committed = commit or repo.resolve("HEAD") or ""
+        head = Tree(repo, commit or _working_tree(repo, committed, folder))
+        redactor = Redactor([*host.secrets, *host.executor.secrets])
+        work = _begin(head, skill, host, redactor, folder)
+        if work.settings.drive != "off":
+            drive_map(work)
+        mend_references(work)
+        if work.session:
+            review(work)
+        confirm(work)
+        report = _report(work, committed, _surfaces(work, committed, host))
+        files = tuple(work.draft.files.values()) if report.edits else ()
+    finally:
+        host.remove(folder)
+
+    def shown(text: str) -> str:
+        if head.commit != committed:  # the stand-in commit's id means nothing to anyone
+            text = re.sub(rf"(?i)commit {head.commit[:10]}", "the uncommitted work", text)
+            text = "" if text == head.commit else text
+        return redactor.redact(text)
+
+    elapsed = round((time.monotonic() - started) * 1000)
+    return Maintained(map_strings(replace(report, duration_ms=elapsed), shown), report.patch, files)
+
+
+def _working_tree(repo: Repo, head: str, folder: Path) -> str:
+    if repo.work_tree is None:
+        raise UsageError(f"{repo.git_dir} has no working tree. Run this in a checkout.")
+    tree = snapshot_tree(repo, folder / "index")
+    if not head:
+        return commit_tree(repo, tree)
+    return head if tree == Tree(repo, head).id else commit_tree(repo, tree, head)
+
+
+def _begin(head: Tree, skill: str | None, host: Host, redactor: Redactor, folder: Path) -> Work:
+    config = parse(config_file(head))
+    settings = config.maintain or MaintainSection()
+    target = choose_map(head, skill or settings.skill)
+    history = History(head, target)
+    draft = tidy_index(Draft(head, target, folder / "draft-index"), history)
+    bench = Bench(head, config, host, folder, settings.timeout)
+    session = _session(head, config, host, redactor, folder)
+    work = Work(settings, draft, history, survey(draft.tree, draft.map, history), bench, session)
+    ids = [page.id for page in draft.map.features]
+    for unknown in sorted(settings.features.keys() - ids):
+        work.notes.append(
+            f"`maintain.features` names `{unknown}`, which is no feature.{did_you_mean(unknown, ids)}"
+        )
+    if head.repo.shallow_commits() & set(history.commits):
+        work.notes.append("This clone is shallow, so renames and failures may not be traced. Fetch it whole.")
+    return work
+
+
+def _session(head: Tree, config: Config, host: Host, redactor: Redactor, folder: Path) -> "Session | None":
+    if host.reviewer is None or not config.gates.review.model:
+        return None
+    from verifybot.gates.security.sensitive import sensitive_file
+    from verifybot.reviewer.session import Session
+
+    return Session(
+        host.reviewer,
+        head,
+        store=host.store,
+        redactor=redactor,
+        is_secret=sensitive_file,
+        folder=folder,
+        cancel=host.cancel,
+    )
+
+
+def _surfaces(work: Work, committed: str, host: Host) -> list[Surface]:
+    """Since the last pass that found none. Before any pass, since the map last changed."""
+    head, key, last = work.draft.head, digest(work.draft.folder)[:32], None
+    with suppress(DamagedRecord):
+        last = (host.store.get(_KIND, key) or {}).get("commit")
+    if last not in work.history.commits:
+        last = (line_of(head.repo, head.commit, 1, work.draft.folder) or [head.commit])[0]
+    found = unmapped(work.history.tree(last), head, work.draft.map)
+    with suppress(OSError):
+        host.store.put(_KIND, key, {"commit": last if found else committed})
+    return found
+
+
+def _report(work: Work, committed: str, surfaces: list[Surface]) -> Pass:
+    draft, mismatches = work.draft, list(standing(work))
+    features = [coverage(work, page) for page in draft.map.features]
+    outcome, blockers = decide(work, features, mismatches)
+    advice = [one for one in draft.map.findings if one.severity is WARNING and one.rule != "map/unindexed"]
+    ships = outcome == "changed"
+    return Pass(
+        outcome=outcome,
+        skill=draft.folder,
+        commit=committed,
+        features=tuple(features),
+        edits=draft.edits() if ships else (),
+        patch=patch_between(draft.head.repo, draft.head.commit, draft.tree.commit) if ships else "",
+        regressions=tuple(one for one in mismatches if one.cause == "regression"),
+        problems=tuple(one for one in mismatches if one.cause != "regression"),
+        blockers=tuple(blockers),
+        unmapped=tuple(surfaces),
+        findings=(*advice, *work.survey.findings),
+        notes=tuple(dict.fromkeys(work.notes)),
+        evidence_files=tuple(sorted(set(work.evidence))[:500]),
+        duration_ms=0,
+    )

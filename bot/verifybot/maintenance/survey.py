@@ -1,0 +1,69 @@
+"""The source pass: where the product has each name that the map gives, and what became of the others."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from verifybot.featuremap.names import Mention, Name, is_script, mentions
+from verifybot.featuremap.reader import WARNING, FeatureMap
+from verifybot.featuremap.renames import Fate
+from verifybot.featuremap.sources import Place, Sources, shows_intent
+from verifybot.git.tree import Tree
+from verifybot.maintenance.history import History
+from verifybot.maintenance.result import Reference
+from verifybot.model.findings import Finding
+
+
+@dataclass(frozen=True)
+class Survey:
+    mentions: list[Mention]
+    places: dict[Name, Place]
+    stale: list[tuple[Mention, Fate]]
+    findings: list[Finding]
+
+    def references(self, path: str) -> tuple[Reference, ...]:
+        fates = {mention.name: fate for mention, fate in self.stale if fate.new}
+        names = (mention.name for mention in self.mentions if mention.path == path)
+        return tuple(
+            Reference(n.kind, n.text, str(fates[n].place if n in fates else self.places.get(n, "")))
+            for n in names
+        )
+
+
+def survey(tree: Tree, feature_map: FeatureMap, history: History) -> Survey:
+    """A name that the product never had is no finding: it is another tool's, or a file that a run makes."""
+    named, sources = mentions(tree, feature_map), Sources(tree, feature_map.folder)
+    names = {mention.name for mention in named}
+    places = sources.resolve(names)
+    fates = history.fates(names - places.keys())
+    harness = [p for p in tree.entries if p.startswith(feature_map.folder + "/") and not shows_intent(p)]
+    words = [name for name in names - places.keys() if name.kind not in ("path", "module")]
+    own = sources.search(sorted(words), harness)
+    # The harness defines some names. But one that the product renamed, it merely still uses.
+    fates = {name: fate for name, fate in fates.items() if fate.new or name not in own}
+    places |= {name: place for name, place in own.items() if name not in fates}
+    stale = [(m, fates[m.name]) for m in named if m.name in fates and _predates(m, fates[m.name], history)]
+    unknown = [mention for mention in named if mention.name not in places and mention.name not in fates]
+    return Survey(named, places, stale, list(_broken_references(unknown, sources)))
+
+
+def _predates(mention: Mention, fate: Fate, history: History) -> bool:
+    """Words that were written after the loss are about it, as in "`--old` no longer exists"."""
+    if fate.name.kind in ("path", "module") and fate.new:
+        return True
+    before = history.step(fate.commit).before.tree
+    text = before.text(mention.path) if mention.path in before else ""
+    if not text and fate.new:  # the file may have been renamed since
+        return fate.new not in history.tree(history.commits[0]).text(mention.path)
+    return posixpath.basename(fate.name.text) in text
+
+
+def _broken_references(unknown: list[Mention], sources: Sources) -> Iterator[Finding]:
+    """Only the skill's own scripts and pages are sure to be files of the repository."""
+    for name, path, line in unknown:
+        own = name.kind == "path" and name.text.startswith(sources.folder + "/")
+        page = name.text.endswith(".md") and posixpath.dirname(name.text).endswith("/features")
+        shipped = posixpath.basename(posixpath.dirname(name.text)) in ("scripts", "helpers", "bin")
+        if own and (page or (shipped and is_script(name.text))):
+            message = f"{name.text} does not exist."
+            yield Finding("map/broken-reference", WARNING, message, "Add it, or mend the name.", path, line)
