@@ -16,6 +16,7 @@ from verifybot.gates.review import (
     conflicts,
     cycles,
     duplicates,
+    featuremap,
     references,
     risks,
     size,
@@ -48,6 +49,7 @@ RULES: tuple[Rule, ...] = (
     blind_spots.unused_exports,
     duplicates.twins,
     spelling.second_spellings,
+    featuremap.lost_names,
 )
 
 
