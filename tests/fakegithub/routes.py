@@ -42,7 +42,9 @@ class Token:
 
 def route(method, template, needs):
     """`template` is the path in GitHub's description. `needs` is `app`, a permission or None."""
-    pattern = re.sub(r"\{(\w+)\}", lambda m: f"(?P<{m[1]}>{'.+' if m[1] == 'ref' else '[^/]+'})", template)
+    pattern = re.sub(
+        r"\{(\w+)\}", lambda m: f"(?P<{m[1]}>{'.+' if m[1] in ('ref', 'path') else '[^/]+'})", template
+    )
     return lambda handler: ROUTES.append(Route(method, template, needs, handler, re.compile(pattern)))
 
 

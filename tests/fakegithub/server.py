@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import jwt
 
+from tests.fakegithub import proposals  # noqa: F401 - it adds routes
 from tests.fakegithub.openapi import operation
 from tests.fakegithub.routes import ROUTES, Refusal
 

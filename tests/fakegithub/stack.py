@@ -160,7 +160,7 @@ class Stack:
             owed = [task for lane in LANES * 2 for task in self.queue.ids(lane, repository and repository.id)]
         except RedisError:
             return False
-        return all(task.split(":")[1] in ("watch", "due", "sweep") for task in owed)
+        return all(task.split(":")[1] in ("watch", "due", "sweep", "schedule") for task in owed)
 
     def idle(self, repository=None, timeout=180):
         self.wait_for(lambda: self.is_idle(repository), timeout)

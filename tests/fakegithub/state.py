@@ -99,6 +99,7 @@ class Pull(Commitish):
     fork: bool = False
     state: str = "open"
     updated_at: str = ""
+    merged_at: str | None = None
     comments: list = field(default_factory=list, repr=False)
 
     def json(self):
@@ -114,6 +115,7 @@ class Pull(Commitish):
         return {
             **same,
             "user": user(self.author),
+            "merged_at": self.merged_at,
             "author_association": self.association,
             "head": head,
             "base": base,
@@ -217,6 +219,7 @@ class Repository:
         self.first_commit = "0" * 40
         self.permissions = {MAINTAINER: "write", "admin": "admin"}
         self.pulls = {}
+        self.issues = []
         self.check_runs = []
 
     def json(self):

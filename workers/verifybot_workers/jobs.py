@@ -16,6 +16,8 @@ from verifybot.service.queue import PREFIX, Claim
 from verifybot_workers import events, installations, sweep, verify
 from verifybot_workers.commands import dispatch, reports
 from verifybot_workers.context import Job, Later, Services
+from verifybot_workers.maintain import schedule
+from verifybot_workers.maintain.job import maintain
 from verifybot_workers.mirror import FetchFailed
 from verifybot_workers.repeating import repeating
 
@@ -49,6 +51,8 @@ JOBS = {
     "doctor": Kind(reports.doctor),
     "installation": Kind(installations.synchronise, {}),
     "adopt": Kind(installations.adopt),
+    "schedule": Kind(schedule.look, {"contents": "read"}),
+    "maintain": Kind(maintain, {**_PUBLISH, "contents": "write", "issues": "write"}),
     "sweep": Kind(sweep.sweep, {}),
 }
 

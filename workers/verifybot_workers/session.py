@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from verifybot import sandbox
 from verifybot.execution.executor import Command, Executor
@@ -86,19 +87,22 @@ def open_session(job: Job, subject: Subject) -> Iterator[Session]:
         files = changed_files(repo, merge_base, target.head)
         content = digest(target.base_name, *(f"{f.old_path}\0{f.path}\0{f.mode}\0{f.blob}" for f in files))
         request = _granted(job, subject, content, _request(subject, target, base))
-        executor = _executor(job, subject.key, target.base_name)
-        if isinstance(executor, _Refusing):
-            request = replace(request, hold_code=executor.problem)
-        host = Host(
-            job.store,
-            executor,
-            work_dir=folder,
-            remove=lambda _: None,  # it goes with `folder`, once the result is published
-            secrets=(*settings.secrets, *job.services.app.secrets()),
-            cancel=job.cancel,
-            reviewer=reviewer_from(os.environ, data_dir=settings.data_dir),
-        )
+        host = host_for(job, folder, subject.key, target.base_name)
+        if isinstance(host.executor, _Refusing):
+            request = replace(request, hold_code=host.executor.problem)
         yield Session(job, subject, repo, request, host, base, merge_base, target.head, content)
+
+
+def host_for(job: Job, folder: Path, scope: str, base_branch: str) -> Host:
+    return Host(
+        job.store,
+        _executor(job, scope, base_branch),
+        work_dir=folder,
+        remove=lambda _: None,  # it goes with `folder`, once the result is published
+        secrets=(*job.settings.secrets, *job.services.app.secrets()),
+        cancel=job.cancel,
+        reviewer=reviewer_from(os.environ, data_dir=job.settings.data_dir),
+    )
 
 
 def _request(subject: Subject, target: Target, base: str) -> Request:

@@ -12,6 +12,7 @@ from verifybot.store.base import DAY
 from verifybot_workers import disk
 from verifybot_workers.context import Job, Later, Services
 from verifybot_workers.installations import installed
+from verifybot_workers.maintain.schedule import offer_looks
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ def sweep(job: Job) -> None:
         for installation in known.union(services.app.installations()):
             services.queue.submit(Task("installation", str(installation), installation))
         services.redis.set(_SYNCHRONISED, 1, ex=DAY)
+    offer_looks(services)
     _redeliver(services)
 
 

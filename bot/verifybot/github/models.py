@@ -28,6 +28,7 @@ class Repository(Identified):
     full_name: str
     clone_url: str = ""
     html_url: str = ""
+    default_branch: str = ""
 
 
 class Head(BaseModel):

@@ -15,6 +15,7 @@ class RepositoryClient:
         self._client = client
         self._root = f"/repos/{full_name}"
         self.app_id = app_id
+        self.owner = full_name.partition("/")[0]
         self.login = login
 
     def wrote(self, comment: Comment) -> bool:
@@ -24,6 +25,9 @@ class RepositoryClient:
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         return self._client.call(method, self._root + path, body)
+
+    def items(self, path: str, **query: str) -> Iterator[Any]:
+        return self._client.items(self._root + path, **query)
 
     def find(self, path: str) -> Any:
         """What is at `path`, or None if nothing is."""

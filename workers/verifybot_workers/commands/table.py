@@ -6,6 +6,7 @@ from typing import NamedTuple
 from verifybot.gates import GATES
 from verifybot_workers.commands import handlers
 from verifybot_workers.commands.call import Call, Who
+from verifybot_workers.maintain.job import maintain_now
 
 
 class Command(NamedTuple):
@@ -55,5 +56,6 @@ COMMANDS = (
         "object", "TASK REASON", Who.AUTHOR, "Dispute a task's contract; its loop pauses", handlers.object_to
     ),
     Command("resume", "TASK", Who.MAINTAINER, "Go on with a task's fix loop", handlers.resume),
+    Command("maintain", "", Who.WRITER, "Check the feature map now", maintain_now),
     Command("help", "", Who.ANYONE, "Show this table", lambda call: help_text()),
 )

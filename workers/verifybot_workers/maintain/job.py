@@ -1,0 +1,114 @@
+"""The job that runs one pass over the default branch, and publishes it."""
+
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from verifybot.git.repo import Repo
+from verifybot.git.tree import Tree
+from verifybot.github.checks import Check, CommitChecks
+from verifybot.github.comments import put_comment
+from verifybot.github.maintenance.issue import track
+from verifybot.github.maintenance.outcome import Finished, finished
+from verifybot.github.maintenance.pull import CannotShip, propose
+from verifybot.maintenance.run import maintain as run_pass
+from verifybot.model.errors import CannotVerify, ConfigError
+from verifybot.model.findings import digest
+from verifybot.render.escape import prose
+from verifybot.store.base import DAY
+from verifybot_workers.commands.call import Call, Mistake
+from verifybot_workers.context import Job
+from verifybot_workers.disk import work_folder
+from verifybot_workers.maintain.schedule import PERIOD, has_run, opted_in
+from verifybot_workers.mirror import fetched
+from verifybot_workers.session import host_for
+from verifybot_workers.subjects import Target
+from verifybot_workers.verify import explain_failure
+
+log = logging.getLogger(__name__)
+
+CHECK = "verifybot / feature map"
+_KIND = "maintenance-pass"
+_MOST_DEATHS = 3
+
+
+def maintain_now(call: Call) -> None:
+    """`/verify maintain`."""
+    job = call.job
+    try:
+        if opted_in(job) is None:
+            raise Mistake("Add a `maintain` section to the config on the default branch first.")
+    except ConfigError as error:
+        raise Mistake(f"The default branch's config is invalid. {prose(str(error))}") from None
+    asked = {"pull": job.task.args["pull"], "comment": call.comment.id}
+    job.queue.submit(job.follow_up("maintain", str(call.comment.id), "slow", asked))
+
+
+def maintain(job: Job) -> None:
+    args = job.task.args
+    key = digest(job.task.key, str(args.get("period")))[:32]
+    with job.store.lock("maintenance", "pass", job.cancel), ExitStack() as stack:
+        if "period" in args and has_run(job, args["period"]):
+            return
+        done, is_merged = _reach(job, key, stack)
+        log.info("%s maintenance: %s", job.task.repository, done.title)
+        text = _publish(job, done, is_merged, key)
+        if "comment" in args:
+            with job.lock():
+                put_comment(job.github, args["pull"], f"reply-{args['comment']}-maintain", text)
+        if "period" in args:
+            job.store.put(*PERIOD, {"period": args["period"]})
+
+
+def _reach(job: Job, key: str, stack: ExitStack) -> tuple[Finished, Callable[[str], bool]]:
+    """The pass, and a test of whether its commit holds another."""
+    commit = ""
+    try:
+        target = _default_branch(job)
+        repo, commit = stack.enter_context(fetched(job, target))
+        # It is stored before it is published, so that trouble at GitHub never costs a second pass.
+        if record := job.store.get(_KIND, key):
+            done = Finished.model_validate_json(record["pass"])
+        else:
+            done = _run(job, repo, commit, target.base_name)
+            job.store.put(_KIND, key, {"pass": done.model_dump_json()}, keep_for=3 * DAY)
+    except Exception as error:
+        problem = prose(explain_failure(job, error))
+        return Finished(outcome="blocked", title="blocked: no pass ran", summary=problem, commit=commit), bool
+    return done, lambda tip: repo.attempt("merge-base", "--is-ancestor", tip, done.commit).returncode == 0
+
+
+def _default_branch(job: Job) -> Target:
+    repository = job.github.repository()
+    ref = f"refs/heads/{repository.default_branch}"
+    if (head := job.github.ref(ref)) is None:
+        raise CannotVerify("The default branch has no commit.")
+    urls = {"clone_url": repository.clone_url, "html_url": repository.html_url}
+    return Target(head=head, head_ref=ref, base_name=repository.default_branch, **urls)
+
+
+def _run(job: Job, repo: Repo, commit: str, base_name: str) -> Finished:
+    if job.claim.deaths >= _MOST_DEATHS:
+        raise CannotVerify(f"The worker died during each of {job.claim.deaths} attempts. It may lack memory.")
+    with work_folder(job.settings.data_dir) as folder:
+        done = run_pass(repo, host_for(job, folder, "maintenance", base_name), commit=commit)
+    return finished(done, base_name, Tree(repo, commit).id)
+
+
+def _publish(job: Job, done: Finished, is_merged: Callable[[str], bool], key: str) -> str:
+    title, news = done.title, []
+    if done.skill:
+        try:
+            news.append(propose(job.github, job.store, done, is_merged))
+        except CannotShip as reason:
+            title = "blocked: the corrections cannot ship"
+            news.append(f"**Blocked.** {reason} What follows was not proposed.")
+        news.append(track(job.github, job.store, done))
+    text = "\n\n".join(filter(None, [*news, done.summary]))
+    if done.commit:
+        check = Check(state="action_required", title=title, summary=text)
+        if not title.startswith("blocked") and not done.issue:
+            check.state = "success" if done.outcome == "clean" else "neutral"
+        with job.lock():
+            CommitChecks(job.github, done.commit).show(CHECK, check, key)
+    return text

@@ -1,0 +1,69 @@
+"""Finds the repositories whose period has come. A period is named by the time at which it starts."""
+
+import logging
+import time
+from datetime import UTC, datetime
+
+from croniter import croniter
+
+from verifybot.github.proposals import file_on_default_branch
+from verifybot.model.errors import ConfigError
+from verifybot.policy.config.maintain import MaintainSection
+from verifybot.policy.config.schema import CONFIG_PATHS
+from verifybot.policy.request import ConfigFile
+from verifybot.policy.rules import parse
+from verifybot.service.queue import PREFIX, Task
+from verifybot_workers.context import Job, Services
+from verifybot_workers.installations import installed
+
+log = logging.getLogger(__name__)
+
+PERIOD = ("maintenance", "period")
+"""The record of the last period that was run."""
+_SWEEPS_BETWEEN_LOOKS = 60
+
+
+def offer_looks(services: Services) -> None:
+    """No event tells us of a push to the default branch, so each config is read again now and then."""
+    pause = round(1000 * _SWEEPS_BETWEEN_LOOKS * services.settings.sweep_interval)
+    for repository_id, entry in installed(services).items():
+        if services.redis.set(pause_key(repository_id), 1, nx=True, px=pause):
+            services.queue.submit(Task("schedule", "all", entry.installation, repository_id, entry.name))
+
+
+def pause_key(repository_id: int) -> str:
+    return f"{PREFIX}schedule:pause:{repository_id}"
+
+
+def look(job: Job) -> None:
+    try:
+        settings = opted_in(job)
+    except ConfigError as error:
+        log.warning("%s is not maintained: %s", job.task.repository, error)
+        return
+    if settings is None:
+        return
+    now = datetime.now(UTC)
+    period, following = (
+        croniter(settings.schedule, now).get_prev(),
+        croniter(settings.schedule, now).get_next(),
+    )
+    task = job.follow_up("maintain", "scheduled", "slow", {"period": period})
+    # Submitting over a pass that is running would cancel it.
+    if not has_run(job, period) and not job.queue.holds(task.id):
+        job.queue.submit(task)
+    wait, key = max(1, round(1000 * (following - time.time()))), pause_key(job.task.repository_id)
+    if wait < job.services.redis.pttl(key):
+        job.services.redis.pexpire(key, wait)
+
+
+def has_run(job: Job, period: float) -> bool:
+    return bool((job.store.get(*PERIOD) or {}).get("period", 0) >= period)
+
+
+def opted_in(job: Job) -> MaintainSection | None:
+    """Raises `ConfigError`."""
+    for path in CONFIG_PATHS:
+        if (content := file_on_default_branch(job.github, path)) is not None:
+            return parse(ConfigFile(path, content)).maintain
+    return None
