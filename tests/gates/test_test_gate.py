@@ -60,6 +60,7 @@ def test_what_shows_nothing_is_never_green(project, command, rule):
     project.branch({**PYTEST, **gates(test={"run": command})}).commit(EDIT)
     result = check(project)
     assert (result.code, result.gate("test")["status"], rules(result)) == (3, "error", [rule])
+    assert (result.report["checks"][0]["status"], result.report["failedChecks"]) == ("error", [])
 
 
 def test_skipping_every_test_is_no_pass(project):

@@ -1,7 +1,7 @@
 """What all gates that run commands share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from verifybot.gates.context import Context
@@ -25,6 +25,12 @@ class Judged:
         self.runs.append(run)
         self.evidence += run.evidence
         return run
+
+    def shown_evidence(self) -> list[Evidence]:
+        """A command that verified nothing has neither passed nor failed, whatever its exit code."""
+        if any(finding.blocks for finding in self.findings) or not any(f.unverified for f in self.findings):
+            return self.evidence
+        return [replace(each, status="error") if each.role == "head" else each for each in self.evidence]
 
 
 J = TypeVar("J", bound=Judged)
@@ -66,7 +72,7 @@ def run_checks(
     return Outcome(
         summarise(judged),
         [*dict.fromkeys(f for f in findings if f.unverified), *(f for f in findings if not f.unverified)],
-        list(dict.fromkeys(evidence for each in judged for evidence in each.evidence)),
+        list(dict.fromkeys(evidence for each in judged for evidence in each.shown_evidence())),
         not_run=not_run,
     )
 
@@ -94,7 +100,7 @@ def cannot_start(context: Context, run: Run) -> Finding | None:
         return None
     change = context.change
     fix = (
-        "Install it, or activate the environment that has it."
+        "Install it or activate its environment, or add `--head HEAD` to have a fresh checkout installed."
         if change.in_place
         else ("Declare it as a dependency, or install it with `setup` in the config.")
     )

@@ -169,7 +169,10 @@ class Report:
     @property
     def checks(self) -> tuple[Evidence, ...]:
         """Every command of the run, once each."""
-        return tuple(dict.fromkeys(evidence for gate in self.gates for evidence in gate.evidence))
+        once: dict[Evidence, Evidence] = {}
+        for evidence in (evidence for gate in self.gates for evidence in gate.evidence):
+            once.setdefault(replace(evidence, status=""), evidence)  # gates that share a run may differ on it
+        return tuple(once.values())
 
 
 def map_text(report: Report, change: Callable[[str], str]) -> Report:

@@ -38,7 +38,9 @@ def brief(report: Report) -> str:
         else []
     )
     parts += [f"{reused} of {len(report.checks)} results reused"] if reused else []
-    parts += [f"evidence for tree {report.change.tree[:10]} kept as run {custody.run}"] if custody.run else []
+    parts += (
+        [f"evidence for tree {report.change.tree[:10]} kept as run {custody.run}"] if custody.reusable else []
+    )
     return "; ".join(parts) + "."
 
 

@@ -3,7 +3,7 @@
 import html
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from verifybot.model.findings import Finding
@@ -123,7 +123,7 @@ class _Page:
         return sections.markdown(section) if self.details else "Left out for size."
 
     def _evidence(self, found: Sequence[Found]) -> str:
-        commands = list(dict.fromkeys(evidence for gate in self.gates for evidence in gate.evidence))
+        commands = replace(self.report, gates=tuple(self.gates)).checks
         unread = [f"{code(shorten(u.path, 300))}: {prose(u.reason)}" for g in self.gates for u in g.unread]
         not_run = [prose(part) for gate in self.gates for part in gate.not_run]
         ran = [f"{code(shorten(e.command, 300))} ({words.outcome_of(e)})" for e in commands]

@@ -88,7 +88,7 @@ def _findings(
         ]
         lines = [" ".join(filter(None, head)), f"  {out.wrap(shorten(finding.message, 1000), 2)}"]
         if finding.detail and index < details:
-            shown = printable(last_lines(finding.detail, 12, 1500)).split("\n")
+            shown = printable(last_lines(finding.detail, 12, 1500)).strip("\n").split("\n")
             lines += [out.paint(f"  | {line}", DIM) for line in shown]
         if finding.waiver:
             lines.append(f"  {out.wrap(f'Waived by {finding.waiver.by}: {finding.waiver.reason}', 2)}")
