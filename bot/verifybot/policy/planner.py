@@ -29,6 +29,8 @@ def make_plan(
 ) -> Plan:
     """`gates` are those that will run. `which` finds a program where the commands will look for it."""
     plan = _outline(rules, change, head, request)
+    if "proof" in request.gates and "test" not in request.given:
+        gates = {*gates, "test"}  # it cross-runs the test commands
     known: list[Check] = []
     if not _DETECTING.isdisjoint(gates) or rules.config.gates.security.run:
         from verifybot.policy.commands import declared_checks

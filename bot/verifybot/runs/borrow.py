@@ -7,9 +7,11 @@ merge base execute the change.
 import json
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 from verifybot.execution.process import Completed
+from verifybot.git.tree import Tree
 
 _PROBE = """
 import json, os, sys
@@ -38,6 +40,16 @@ def import_folders(probed: Completed, working_tree: Path) -> list[str] | None:
     prefix = Path(facts["prefix"]).resolve()
     inside = [f for f in folders if f.is_relative_to(working_tree) and not f.is_relative_to(prefix)]
     return [str(folder.relative_to(working_tree)) for folder in inside]
+
+
+def copy_versions(working_tree: Path, checkout: Path, tree: Tree, head: Tree) -> frozenset[str]:
+    """An editable install writes a package's `_version.py`, which git ignores and the package imports."""
+    packages = (path for path in tree.entries if path.endswith("/__init__.py"))
+    wanted = (path.removesuffix("__init__.py") + "_version.py" for path in packages)
+    copied = frozenset(p for p in wanted if p not in tree and p not in head and (working_tree / p).is_file())
+    for path in copied:
+        shutil.copyfile(working_tree / path, checkout / path)
+    return copied
 
 
 def link_modules(working_tree: Path, checkout: Path, project: str) -> None:

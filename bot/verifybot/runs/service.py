@@ -45,11 +45,11 @@ class Runs:
         captured, key = self._obtained.get(asked, lambda: self._obtain(check, tree, role))
         return _run(check, tree, role, captured, key)
 
-    def stored(self, check: Check) -> Run | None:
-        """The candidate's stored result for a check. Nothing is run."""
-        binding = self._bind(check, self._head)
+    def stored(self, check: Check, base: Tree | None = None) -> Run | None:
+        """The stored result for a check on the candidate, or on `base`. Nothing is run."""
+        binding = self._bind(check, base or self._head)
         captured = self.ledger.look_up(binding) if binding else None
-        return _run(check, self._head, "head", captured, "") if captured else None
+        return _run(check, base or self._head, "base" if base else "head", captured, "") if captured else None
 
     def vouch(self, runs: Iterable[Run], *, sound: bool) -> None:
         """Tells whether a check came out well. If not, its run on the candidate is not reused."""

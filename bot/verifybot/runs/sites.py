@@ -158,6 +158,7 @@ class Sites:
                 return False
             folders += found
         site.import_folders = list(dict.fromkeys(folders))
+        site.expected_changes = borrow.copy_versions(site.lender, site.root, site.tree, self._head)
         for project in (project for project in projects if project.ecosystem.name == "node"):
             borrow.link_modules(site.lender, site.root, project.path)
         return True

@@ -10,6 +10,7 @@ from verifybot.policy.config.contract import ContractSection
 from verifybot.policy.config.evidence import EvidenceSection
 from verifybot.policy.config.maintain import MaintainSection
 from verifybot.policy.config.ownership import PolicySection
+from verifybot.policy.config.proof import ProofSection
 from verifybot.policy.config.review import ReviewSection
 from verifybot.policy.config.section import Checked, GateSection, Section, Text
 from verifybot.policy.config.security import SecuritySection
@@ -39,6 +40,7 @@ class Gates(Section):
     policy: PolicySection = field(default_factory=PolicySection)
     contract: ContractSection = field(default_factory=ContractSection)
     review: ReviewSection = field(default_factory=ReviewSection)
+    proof: ProofSection = field(default_factory=ProofSection)
     coverage: CoverageSection = field(default_factory=CoverageSection)
 
     def section(self, gate: str) -> GateSection:

@@ -1,0 +1,74 @@
+"""The `proof` gate: do the tests prove the change, and are its claims true?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from verifybot.contract.claims import Standing, Weighed, side_by_side
+from verifybot.gates.context import Context
+from verifybot.gates.proof.crossing import cross_run
+from verifybot.gates.proof.facts import weigh_claims
+from verifybot.gates.proof.found import Found
+from verifybot.gates.proof.hollow import hollow_tests
+from verifybot.gates.proof.inventory import listed
+from verifybot.gates.proof.loosened import loosened
+from verifybot.gates.proof.sides import Sides
+from verifybot.gates.proof.written import Edited
+from verifybot.model.findings import Severity, Unread
+from verifybot.model.report import Outcome
+from verifybot.model.sections import Section
+from verifybot.model.text import plural
+
+
+def run(context: Context) -> Outcome:
+    if not context.change.files:
+        return Outcome("Nothing changed", skipped=True)
+    sides, found = Sides(context), Found()
+    edited = Edited(sides)
+    cross_run(sides, edited, found)
+    found.findings += [*hollow_tests(edited, found), *loosened(context)]
+    weighed = weigh_claims(sides, found)
+    settled = any(each.standing is not Standing.UNVERIFIED for each in weighed)
+    warns = any(finding.severity is not Severity.SUGGESTION for finding in found.findings)
+    return Outcome(
+        _summary(sides, found, weighed),
+        list(dict.fromkeys(found.findings)),
+        list(dict.fromkeys(found.evidence)),
+        [Unread(*item) for item in sorted(edited.new.index.unread.items())],
+        skipped=not (found.runs or found.findings or settled),
+        not_run=list(dict.fromkeys(found.not_run)),
+        data=_data(found, weighed),
+        sections=[Section("Claims", (side_by_side(weighed),), settled or warns)] if weighed else (),
+    )
+
+
+def _summary(sides: Sides, found: Found, weighed: Sequence[Weighed]) -> str:
+    own = [case for case in found.proving if case not in found.rewritten]
+    contradicted = sum(each.standing is Standing.CONTRADICTED for each in weighed)
+    parts = [
+        (found.changed, f"{plural(len(found.changed), 'old test fails', 'old tests fail')} on the new code"),
+        (found.lost, f"{plural(len(found.lost), 'test')} stopped running"),
+        (contradicted, f"{plural(contradicted, 'claim')} contradicted"),
+        (own, f"proved by {listed(own)}"),
+        (found.needing and not own, "on the base's code its tests only miss what the change adds"),
+        (found.tried_new and not (found.proving or found.needing), "its tests pass on the base's code too"),
+        (found.unnoticed, f"no test notices {plural(found.unnoticed, 'hunk')}"),
+        (found.unsure, "not all could be tried"),
+        (not sides.touches_tests, "no test or test setting changed"),
+    ]
+    text = "; ".join(text for applies, text in parts if applies)
+    text = text or ("no test stopped running" if found.runs else "nothing to cross-run")
+    return text[0].upper() + text[1:]
+
+
+def _data(found: Found, weighed: Sequence[Weighed]) -> dict[str, Any]:
+    failures = [(case, "assertion") for case in found.proving] + [(case, "missing") for case in found.needing]
+    return {
+        "provingTests": [
+            {"id": case.id, "failure": kind, "message": case.message} for case, kind in failures
+        ],
+        "changedTests": [case.id for case in found.changed],
+        "lostTests": [case.id for case in found.lost],
+        "claims": [
+            {"text": w.claim.text, "status": w.standing.value, "evidence": w.fact.text} for w in weighed
+        ],
+    }

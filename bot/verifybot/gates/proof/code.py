@@ -1,0 +1,43 @@
+"""Compares source text as a program, whatever its comments and layout."""
+
+import ast
+import re
+import warnings
+
+_STRING = r'''"""(?s:.*?)"""|\'\'\'(?s:.*?)\'\'\'|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+\''''
+_REST = r"\d[\w.]*+(?:(?<=[eE])[-+]\d+)?|[\w$]+|[=!<>]=+|\S"
+_PYTHON = re.compile(rf"#.*|({_STRING}|{_REST})")
+_OTHERS = re.compile(rf"//(?!go:| \+build).*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING}|`[^`]*+`|{_REST})")
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+def tokens(path: str, text: str) -> list[str]:
+    return list(filter(None, _lexer(path).findall(text)))
+
+
+def uncommented(path: str, text: str) -> str:
+    return _lexer(path).sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
+
+
+def same_program(path: str, old: str, new: str) -> bool:
+    if path.endswith((".py", ".pyi")):
+        before = _python(old)
+        return before is not None and before == _python(new)
+    return tokens(path, old) == tokens(path, new)
+
+
+def _lexer(path: str) -> re.Pattern[str]:
+    return _PYTHON if path.endswith((".py", ".pyi", ".rb")) else _OTHERS
+
+
+def _python(text: str) -> str | None:
+    """Indentation has meaning there, and docstrings have none."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+    for node in ast.walk(module):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return ast.dump(module)

@@ -1,0 +1,63 @@
+"""Decides which cross-runs a change gets, and does them for each test command."""
+
+from verifybot.gates.proof.found import Found
+from verifybot.gates.proof.hunks import try_hunks
+from verifybot.gates.proof.inventory import take_inventory
+from verifybot.gates.proof.new_tests import try_new_tests
+from verifybot.gates.proof.old_tests import try_old_tests
+from verifybot.gates.proof.sides import Sides
+from verifybot.gates.proof.trials import Results, Trials
+from verifybot.gates.proof.written import Edited
+from verifybot.gates.results import result_of
+from verifybot.model.findings import stated, unverified
+from verifybot.model.plan import Check, Level
+
+
+def cross_run(sides: Sides, edited: Edited, found: Found) -> None:
+    context = sides.context
+    planned = context.plan.checks_for("test")
+    checks = [check for check in planned if not (check.once or check.advisory or check.needs)]
+    if not sides.touches_tests:
+        _compare_with_stored(sides, edited, checks, found)
+        return
+    found.not_run += [f"{c.title} is not run on other trees." for c in planned if c not in checks]
+    if not planned:
+        found.not_run.append("No cross-run: no test command runs in this verification.")
+    elif context.request.hold_code:
+        found.findings.append(stated("proof/held", context.request.hold_code))
+    else:
+        result_of(context, "test")
+        result_of(context, "coverage")  # it runs the suite on the base
+        suites = [Trials(context, check, found) for check in checks]
+        for trials in suites:
+            _cross(sides, edited, trials, found)
+        wanted = context.config.gates.proof.revert_hunks
+        if wanted or (wanted is None and context.plan.level is Level.CANDIDATE):
+            try_hunks(sides, suites, found)
+
+
+def _cross(sides: Sides, edited: Edited, trials: Trials, found: Found) -> None:
+    head = trials.head
+    if head.run.captured.problem or (head.suite is None and head.run.exit_code):
+        message = f"Nothing was cross-run: {head.run.title} gave no results on the change itself."
+        found.findings.append(unverified("proof/no-result", message, "Make the tests run."))
+    elif head.suite is None and not sides.settings:
+        found.not_run.append(f"No cross-run of {head.run.title}: it does not name its tests.")
+    elif trials.ecosystems == {"rust"}:
+        if trials.own([*sides.tests, *sides.support, *sides.inline]) or sides.settings:
+            found.not_run.append("Rust tests live inside source files, so they get the inventory only.")
+            take_inventory(sides, edited, trials.on_base(), head, found)
+    else:
+        try_new_tests(sides, edited, trials, found)
+        try_old_tests(sides, edited, trials, found)
+
+
+def _compare_with_stored(sides: Sides, edited: Edited, checks: list[Check], found: Found) -> None:
+    """Code alone can switch a test off. Seeing that is free where the base's result is stored."""
+    context = sides.context
+    if not (checks and sides.code and context.request.reuse) or context.request.hold_code:
+        return
+    result_of(context, "coverage")
+    for check in checks if result_of(context, "test") else ():
+        if (stored := context.runs.stored(check, sides.base)) and stored.exit_code == 0:
+            take_inventory(sides, edited, Results(stored), Trials(context, check, found).head, found)

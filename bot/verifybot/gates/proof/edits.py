@@ -1,0 +1,110 @@
+"""Finds, and words, the edit that keeps an old test from failing."""
+
+import re
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from verifybot.gates.proof.code import tokens, uncommented
+from verifybot.gates.proof.sides import Sides
+from verifybot.gates.proof.written import Edited, Written
+from verifybot.model.text import shorten, some
+from verifybot.results.types import Case, CaseStatus
+
+_TOLERANCE = re.compile(r"(?i)approx|almost|close|\b[ra]?tol|toleran|\b(?:places|delta|eps\w*|rel|abs)\b")
+_EXPECTS = re.compile(
+    r"""(?x) \s* (?: assert\s.*\s(?:==|is)\s(?!not\b) | .*\.to(?:Be|Equal|StrictEqual)\(
+      | .*(?:assertEqual|\.(?:strict|deep|deepStrict)?[eE]qual)\(.*\),\s | if\s.*\s!=\s
+      | (?:want|expected)\w*\s*:?=\s* )"""
+)
+
+
+class Cause(NamedTuple):
+    kind: str
+    """Tests with the same kind and path are reported together."""
+    text: str
+    """Follows the test's name."""
+    path: str | None
+    line: int | None = None
+
+
+def cause_of(sides: Sides, edited: Edited, case: Case, on_head: CaseStatus | None) -> Cause:
+    old = None if case.load_error else edited.old.of(case)
+    new = edited.successor(old) if old else None
+    path = new.path if new else old.path if old else case.path
+    if on_head is CaseStatus.SKIPPED:
+        return Cause("skipped", "is now skipped", path, new.line if new else None)
+    if old and new and old.body != new.body:
+        return _edit(old, new, case.line)
+    if (old and not new) or (path and path not in sides.head and path not in edited.renames):
+        return Cause("deleted", "was deleted", path)
+    if snapshots := [each for each in sides.support if each.endswith(".snap") and on_head]:
+        own = [each for each in snapshots if each.replace("__snapshots__/", "") == f"{path}.snap"]
+        return Cause("snapshot", "has a new snapshot", (own or snapshots)[0])
+    others = [path] if path in sides.tests else [*sides.settings, *sides.support] or sides.tests
+    added = sides.context.added_lines(others[0]) if others[0] else []
+    what = "was edited" if case.load_error else "passes" if on_head else "no longer runs"
+    text = what if case.load_error else f"{what} after the edit to {some(filter(None, others))}"
+    return Cause(what, text, others[0], added[0].start if added else None)
+
+
+def follows_a_rename(sides: Sides, edited: Edited, case: Case) -> bool:
+    """Whether its file differs only in names that the code lost and gained."""
+    old = edited.old.of(case)
+    path = old.path if old else case.path
+    if path is None:
+        return False
+    renamed = sides.names[0] | sides.names[1]
+    before, after = (
+        re.findall(r"[\w$]+|\S", uncommented(path, text))
+        for text in (sides.base.text(path), sides.head.text(edited.renames.get(path, path)))
+    )
+    pairs = {pair for pair in zip(before, after, strict=False) if pair[0] != pair[1]}
+    return len(before) == len(after) and bool(pairs) and all(renamed.issuperset(pair) for pair in pairs)
+
+
+def _edit(old: Written, new: Written, failed_at: int | None) -> Cause:
+    before, after = (
+        {
+            number: line.strip()
+            for number, line in zip(test.lines, text.split("\n"), strict=False)
+            if line.strip()
+        }
+        for test, text in ((old, old.text.replace(old.name, new.name, 1)), (new, new.text))
+    )
+    opcodes = SequenceMatcher(None, list(before.values()), list(after.values())).get_opcodes()
+    edits = [(list(before)[a:b], list(after)[c:d]) for kind, a, b, c, d in opcodes if kind != "equal"]
+    gone, come = max(edits, key=lambda edit: (failed_at in edit[0], bool(edit[0])), default=([], []))
+    if not gone:
+        text = f"gained {_quoted(after[come[0]])}" if come else "was edited"
+        return Cause("edited", text, new.path, come[0] if come else new.line)
+    at = gone.index(failed_at) if failed_at in gone else 0
+    if not come:
+        return Cause("edited", f"lost {_quoted(before[gone[at]])}", new.path, new.line)
+    line = come[min(at, len(come) - 1)]
+    return Cause("edited", _replaced(new.path, before[gone[at]], after[line]), new.path, line)
+
+
+def _replaced(path: str, old: str, new: str) -> str:
+    if _TOLERANCE.search(new) and set(tokens(path, old)) - {"assertEqual", "toBe"} <= _kept(path, old, new):
+        return f"has another tolerance: {_quoted(old)} became {_quoted(new)}"
+    before, after = _EXPECTS.match(old), _EXPECTS.match(new)
+    if before and after and before[0] == after[0]:
+        was, now = _value(old[before.end() :]), _value(new[after.end() :])
+        if was and now and not re.search(r"\bor\b|\|\||&&", now):
+            return f"expected {_quoted(was)} and now expects {_quoted(now)}"
+    return f"had {_quoted(old)} and now has {_quoted(new)}"
+
+
+def _kept(path: str, old: str, new: str) -> set[str]:
+    """The tokens of the new line, and the last number of an old one that already had a tolerance."""
+    numbers = [token for token in tokens(path, old) if token[0].isdigit()]
+    return {*tokens(path, new), *(numbers[1:][-1:] if _TOLERANCE.search(old) else ())}
+
+
+def _value(rest: str) -> str:
+    rest = rest.rstrip(" ;{")
+    return rest[:-1] if rest.count(")") > rest.count("(") and rest.endswith(")") else rest
+
+
+def _quoted(text: str) -> str:
+    return "`" + shorten(text.replace("`", "'"), 80) + "`"

@@ -1,0 +1,101 @@
+"""The tests that ran before and after: which ones stopped running?"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from verifybot.gates.proof.found import Found, weight
+from verifybot.gates.proof.sides import Sides
+from verifybot.gates.proof.trials import Results
+from verifybot.gates.proof.written import Edited, name_of
+from verifybot.model.findings import Finding, digest
+from verifybot.model.text import plural, shorten, some
+from verifybot.results.types import Case, CaseStatus
+
+_RAN = (CaseStatus.PASSED, CaseStatus.FLAKY, CaseStatus.FAILED)
+
+
+def label(case: Case) -> str:
+    """Its id without the file or package, which the finding's place shows."""
+    if case.load_error:
+        return case.id
+    name = case.id.removeprefix(f"{case.path}::").removeprefix(f"{case.path} > ")
+    if case.selector[1:] and case.selector[0] != case.path:
+        name = case.id.removeprefix(f"{case.selector[0]}.")
+    elif case.selector == (name,) and "::" not in name:
+        name = name.rpartition(".")[2]
+    return shorten(name.replace("`", "'"), 100)
+
+
+def listed(cases: Iterable[Case]) -> str:
+    return some(f"`{label(case)}`" for case in cases)
+
+
+def take_inventory(sides: Sides, edited: Edited, before: Results, head: Results, found: Found) -> None:
+    if not head.is_whole:
+        return  # the test gate says why
+    if before.suite is None or not before.is_whole:
+        if head.suite is not None and before.run.behind.runners:
+            found.findings.append(before.unusable("The base's own tests"))
+        return
+    said = {case.id for case in found.changed}
+    gone = [c for c in before.having(CaseStatus.PASSED) if head.status(c) not in _RAN and c.id not in said]
+    lost = _without_successor(gone, edited, before, head)
+    groups: dict[tuple[str, str | None], list[Case]] = {}
+    for case in lost:
+        groups.setdefault(_how(sides, edited, case, head), []).append(case)
+    found.lost += lost
+    found.findings += [_finding(sides, edited, how, path, cases) for (how, path), cases in groups.items()]
+    if head.suite and head.suite.unlisted_passed and not head.run.exit_code:
+        old, new = (suite.count(CaseStatus.PASSED) for suite in (before.suite, head.suite))
+        if new < old - len(lost):
+            message = f"{head.run.title} ran {plural(old, 'test')} on the base, and runs {new:,} now."
+            fix = "Let the runner name each test, to see which ones stopped."
+            found.findings.append(Finding("proof/tests-lost", weight(sides.context), message, fix))
+
+
+def _without_successor(gone: list[Case], edited: Edited, before: Results, head: Results) -> list[Case]:
+    """Each test that newly runs stands in for at most one that went."""
+    new = [case for case in head.cases.values() if case.status in _RAN and case.id not in before.cases]
+    spare = Counter(edited.new.of(case) or _plain_name(case) for case in new)
+    lost = []
+    for case in gone:
+        old = edited.old.of(case)
+        heir = edited.successor(old) if old else _plain_name(case)
+        if heir and spare[heir] and case.id not in head.cases:
+            spare[heir] -= 1
+        else:
+            lost.append(case)
+    return lost
+
+
+def _plain_name(case: Case) -> str:
+    """Rust names a documentation test by its line."""
+    return re.sub(r" \(line \d+\)", "", name_of(case))
+
+
+def _how(sides: Sides, edited: Edited, case: Case, head: Results) -> tuple[str, str | None]:
+    old = edited.old.of(case)
+    path = old.path if old else case.path
+    if head.status(case) is CaseStatus.SKIPPED:
+        return "now skipped", path
+    if old and not edited.successor(old) and old.text not in sides.head.text(old.path):
+        return "deleted", path
+    if not old and (settings := [*sides.settings, *sides.support]):
+        return "no longer run", settings[0]
+    return "no longer run", path
+
+
+def _finding(sides: Sides, edited: Edited, how: str, path: str | None, cases: list[Case]) -> Finding:
+    old = edited.old.of(cases[0])
+    new = edited.successor(old) if old else None
+    return Finding(
+        "proof/tests-lost",
+        weight(sides.context),
+        f"{listed(cases)} passed on the base and {'is' if len(cases) == 1 else 'are'} {how}.",
+        "Let it run again. If it is meant to go, a maintainer waives this.",
+        new.path if new else path,
+        new.line if new else None,
+        key=digest(*sorted(case.id for case in cases)),
+        detail="\n".join(case.id for case in cases[:200]),
+    )

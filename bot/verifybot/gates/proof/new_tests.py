@@ -1,0 +1,60 @@
+"""The change's tests on the base's code: which of them prove it?"""
+
+import re
+
+from verifybot.gates.proof.found import Found
+from verifybot.gates.proof.scope import of_new_tests
+from verifybot.gates.proof.sides import Sides
+from verifybot.gates.proof.trials import Results, Trials
+from verifybot.gates.proof.written import Edited
+from verifybot.results.types import Case, CaseStatus
+
+_ABSENT = re.compile(
+    r"cannot import name|No module named|has no attribute|unexpected keyword argument|is not defined"
+    r"|is not a (?:function|constructor)|Cannot find (?:module|package)|does not provide an export"
+    r"|Failed to (?:load|resolve)|undefined:|undefined \(type|unknown field"
+)
+_SURROUNDINGS = re.compile(
+    r"(?i)no such file|ENOENT|FileNotFound|No module named|Cannot find (module|package)"
+)
+_WHAT = "The change's tests on the base's code"
+
+
+def try_new_tests(sides: Sides, edited: Edited, trials: Trials, found: Found) -> None:
+    scope = trials.own(of_new_tests(sides))
+    if scope == [] or sides.new_tests_on_old_code is sides.head or not trials.head.having(CaseStatus.PASSED):
+        return
+    results = trials.on(sides.new_tests_on_old_code, scope, "new-tests")
+    if results.suite is None or (results.suite.cut_short and not results.cases):
+        found.findings.append(results.unusable(_WHAT))
+        return
+    failed = [case for case in results.failed if _works_on_head(case, trials.head)]
+    needing = [case for case in failed if lacks_name(case, sides.names[1])]
+    others = [case for case in failed if case not in needing]
+    if sides.context.change.in_place and any(_may_be_the_checkout(case, edited) for case in others):
+        control = trials.control(scope)
+        if not all(_works_on_head(case, control) for case in others):
+            found.findings.append(control.unusable(_WHAT))
+            return
+    trials.keep(results)
+    found.tried_new = True
+    found.needing += [*needing, *(case for case in others if case.load_error)]
+    found.proving += [case for case in others if not case.load_error]
+
+
+def lacks_name(case: Case, names: set[str]) -> bool:
+    """Whether it failed for want of one of `names`, and so before it could assert anything."""
+    absent = case.load_error or _ABSENT.search(case.message)
+    return bool(absent and names.intersection(re.findall(r"[\w$]+", case.message)))
+
+
+def _works_on_head(case: Case, head: Results) -> bool:
+    if case.load_error:
+        return head.suite is not None and head.status(case) is not CaseStatus.FAILED
+    return head.status(case) is CaseStatus.PASSED
+
+
+def _may_be_the_checkout(case: Case, edited: Edited) -> bool:
+    """A test that the change left alone should pass there, and none should miss a file."""
+    test = edited.new.of(case)
+    return not test or not edited.is_new_or_changed(test) or _SURROUNDINGS.search(case.message) is not None

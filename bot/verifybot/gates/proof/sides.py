@@ -1,0 +1,132 @@
+"""Sorts the changed files into those that test and those that are tested."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from verifybot.gates.context import Context
+from verifybot.gates.proof.code import same_program
+from verifybot.git.compose import mixed
+from verifybot.git.tree import Tree
+from verifybot.model.change import FileChange
+from verifybot.model.paths import is_generated, is_source, is_test_code, is_test_file, is_vendored
+from verifybot.toolchains.folder import Folder
+from verifybot.toolchains.resolve import resolve
+from verifybot.toolchains.settings import decisive
+from verifybot.toolchains.tool import Settings
+from verifybot.toolchains.tools import TOOLS
+
+_DOCS = r"""(?xi) \.(?:md|mdx|markdown|rst|adoc)$ | (?:^|/)docs?/
+  | (?:^|/)(?:readme|licen[sc]e|changelog|changes|authors|notice|news|history)(?:\.txt)?$"""
+_PROSE_AMONG_TESTS = r"(?i)(?:^|/)(?:readme[^/]*|specs?/.*\.md)$"
+_SET_UP = r"(?:^|/)(?:(?:jest|vitest|tests?)[.-]setup|setup-?[tT]ests)\.[cm]?[jt]sx?$|\.snap$"
+_RUST_TESTS = re.compile(r"(?s)#\[(?:cfg\([^\]]*\btest\b|(?:\w+::)?test\b).*")
+
+
+def is_docs(path: str) -> bool:
+    return re.search(_DOCS, path) is not None
+
+
+def serves_tests(path: str) -> bool:
+    if is_vendored(path) or re.search(_PROSE_AMONG_TESTS, path):
+        return False
+    return is_test_code(path) or re.search(_SET_UP, path) is not None
+
+
+class Sides:
+    def __init__(self, context: Context) -> None:
+        self.context, self.base, self.head = context, context.merge_base, context.head
+        paths = [path for path in context.change.paths() if serves_tests(path)]
+        self.tests = [path for path in paths if is_test_file(path) and "__snapshots__/" not in path]
+        self.support = sorted(set(paths).difference(self.tests))
+        """Helpers, fixtures and snapshots."""
+
+    @cached_property
+    def settings(self) -> list[str]:
+        """The changed files that say which tests run, and how."""
+        places = [place for tool in TOOLS.values() if tool.gate == "test" for place in tool.settings]
+        others = {path for path in self.context.change.paths() if not serves_tests(path)}
+        edited = {
+            path
+            for place in places
+            for path in others
+            if fnmatchcase(path.rpartition("/")[2], place.file) and self._differs(path, place)
+        }
+        for check in self.context.plan.checks_for("test"):
+            old, new = (
+                resolve(check.command, Folder(t, check.cwd)).definitions for t in (self.base, self.head)
+            )
+            edited |= {key[0] for key in old | new if old.get(key) != new.get(key)} & others
+        return sorted(edited)
+
+    def _differs(self, path: str, place: Settings) -> bool:
+        place = place._replace(matters=".*") if place.declares and place.file != "pom.xml" else place
+        return decisive(path, self.base.text(path), place) != decisive(path, self.head.text(path), place)
+
+    @cached_property
+    def inline(self) -> list[str]:
+        """Rust source files whose own tests changed."""
+        files = [file for file in self.code if file.path.endswith(".rs")]
+        self._preload(files)
+        return [
+            file.path
+            for file in files
+            if _RUST_TESTS.findall(self.base.text(file.old_path))
+            != _RUST_TESTS.findall(self.head.text(file.path))
+        ]
+
+    @property
+    def touches_tests(self) -> bool:
+        return bool(self.tests or self.support or self.settings or self.inline)
+
+    @cached_property
+    def code(self) -> list[FileChange]:
+        """The changed source files of the product."""
+        return [
+            file
+            for file in self.context.change.files
+            if is_source(file.path) and not (serves_tests(file.path) or is_docs(file.path))
+            if not is_generated(file.path) and file.path not in self.settings
+        ]
+
+    @cached_property
+    def changes_code(self) -> bool:
+        return not all(map(self.only_comments, self.code))
+
+    def only_comments(self, file: FileChange) -> bool:
+        old, new = self.base.text(file.old_path), self.head.text(file.path)
+        return is_source(file.path) and file.path == file.old_path and same_program(file.path, old, new)
+
+    @cached_property
+    def names(self) -> tuple[set[str], set[str]]:
+        """The words that the changed product files, and their paths, lose and gain."""
+        self._preload(self.code)
+        old = " ".join(f"{f.old_path} {self.base.text(f.old_path)}" for f in self.code if f.old_blob)
+        new = " ".join(f"{f.path} {self.head.text(f.path)}" for f in self.code if f.blob)
+        before, after = (set(re.findall(r"[A-Za-z_$][\w$]*", text)) for text in (old, new))
+        return before - after, after - before
+
+    def _preload(self, files: list[FileChange]) -> None:
+        if files:
+            self.base.preload(file.old_path for file in files)
+            self.head.preload(file.path for file in files)
+
+    @cached_property
+    def new_tests_on_old_code(self) -> Tree:
+        return mixed(self.base, self.head, self._swapped)
+
+    @cached_property
+    def old_tests_on_new_code(self) -> Tree:
+        return mixed(self.head, self.base, self._swapped)
+
+    @cached_property
+    def _swapped(self) -> list[str]:
+        """A manifest stays with its code if it changes the dependencies too."""
+        paths = [*self.tests, *self.support]
+        if not self.settings:
+            return paths
+        installs = self.context.runs.sites.installs
+        old, new = ({install.cwd: install.inputs for install in installs(t)} for t in (self.base, self.head))
+        manifests = ("package.json", "pyproject.toml", "setup.cfg", "Cargo.toml", "pom.xml")
+        return paths + [p for p in self.settings if old == new or posixpath.basename(p) not in manifests]

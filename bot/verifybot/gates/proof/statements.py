@@ -1,0 +1,107 @@
+"""Reads what a description claims. Quotes, code blocks, unticked boxes, denials and wishes claim nothing."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from verifybot.contract.claims import Claim, boxes, denies
+from verifybot.model.markdown import Heading, Item, Paragraph, read_markdown
+
+LIMIT = 100_000
+_MOST = 30
+_ONLY = (
+    r"(?:only|just) (?:changes |touches |updates )?(?:the )?{0}(?: changes?| changed)?\W*$"
+    r"|{0}[ -]only(?: (?:changes?|pr|update|commit)\b| ?[:)\]]|\W*$)"
+)
+_PASS = r"(?: (?:still|now|all|are|is|both))* (?:pass(?:es|ed|ing)?|green|clean|succeeds?)\b"
+_KINDS = {
+    "command": rf"`[^`]+ [^`]+`{_PASS}|\b(?:ran|tested with|verified with) `[^`]+`",
+    "old tests pass": rf"\bexisting (?:unit )?tests{_PASS}",
+    "tests pass": rf"(?:^\W*|(?<!existing )\b(?:all|the|\d+|and|new|unit|full) )(?:tests|test suite){_PASS}"
+    rf"|^\W*pytest{_PASS}",
+    "lint passes": rf"\b(?:lint(?:er|ing)?|type[ -]?checks?|mypy|ruff|eslint|tsc){_PASS}",
+    "added tests": r"\b(?:add(?:ed|s)?|wrote|includes?) (?:(?:an?|some|new|more|unit|regression|two|\d+) )*"
+    r"(?:tests|test cases?|test(?= for| that| to|\W*$))\b"
+    r"|\btests? (?:(?:were|was|are|been|have|has) )*added\b",
+    "nothing breaks": r"\bno (?:breaking|behaviou?r(?:al)?|functional) changes?|\bnon-breaking\b"
+    r"|(?:^\W*|\b(?:is|fully) )backwards?[ -]compatible",
+    "docs only": _ONLY.format("(?:docs?|documentation)"),
+    "tests only": _ONLY.format("tests?"),
+    "fix": r"^\W*(?:(?:this|it|i|we|have|pr|change|commit|patch|also) )*"
+    r"(?:bug ?|hot)?fix(?:e[sd])?\b(?![-/.]\w)",
+    "changed": r"(?:^\W*|\b(?:i|we|have|this|it|pr|also|and) )"
+    r"(?P<verb>chang|updat|modif|edit|rewr|refactor|add|creat)(?:e|es|ed|s|y|ies|ied|ote|ites?)?"
+    r" (?:the )?(?:(?:file|function|method|class) )?(?P<what>`[^`\s]+`|[\w./-]+\.[a-z]\w*|\w+\(\))",
+}
+_HEDGE = re.compile(
+    r"(?i)\b(?:should|would|will|must|may|might|if|once|until|unless|when|whether|todo|please|before|"
+    r"ensure|makes?|needs?|no|none|without|said|says|claims?)\b"
+)
+_NO_BUG = re.compile(
+    r"(?i)\b(?:typos?|spelling|grammar|wording|lint\w*|format(?:ting)?$|formatting|style|docs?|docstrings?|"
+    r"documentation|readme|comments?|tests?|flaky|ci|build|warnings?|types?|typing|mypy|imports?|whitespace)\b"
+)
+_TELLING = (
+    r"(?i)\[x\]|[✅✔✓☑√`]|fix|test|pass|green|clean|succe|only|just|chang|break|compatible|\w\.[a-z]|\(\)"
+)
+_NO_FIX = re.compile(r"(?i)\W*(?:refactor|chore|docs?|style|tests?|perf|ci|build)\b")
+
+
+class Statement(NamedTuple):
+    claim: Claim
+    kind: str
+    """A key of `_KINDS`; empty for a ticked box about something else."""
+    subject: str = ""
+    verb: str = ""
+
+
+def statements(description: str) -> list[Statement]:
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", description[:LIMIT])
+    if not re.search(_TELLING, text):  # the Markdown reader is slow to load
+        return []
+    document = read_markdown(text)
+    ticks = {claim.line: ticked for claim, ticked in boxes(document)}
+    found: dict[tuple[str, str], Statement] = {}
+    for block in document.blocks:
+        ticked = ticks.get(block.line)
+        if block.quoted or ticked is False or not (ticked or isinstance(block, Paragraph | Item | Heading)):
+            continue
+        read = [each for clause in _clauses(block.text) for each in _read(clause)]
+        if ticked and not read and not denies(block.text):
+            read = [Statement(Claim(block.text), "", block.text)]
+        for each in read:
+            if each.kind != "fix" or not (_NO_FIX.match(text) or isinstance(block, Heading)):
+                found.setdefault((each.kind, each.subject), each)
+    return list(found.values())[:_MOST]
+
+
+def _clauses(text: str) -> list[str]:
+    text = re.sub(r'~~.*?~~|"[^"\n]*"|“[^”\n]*”|\*\*', "", text)
+    return [part.strip()[:300] for part in re.split(r"(?<=[.!?])\s+|[;,]\s+|\n| but | [-–—] ", text)]
+
+
+def _read(clause: str) -> Iterator[Statement]:
+    if clause.endswith("?"):
+        return
+    prose = re.sub(r"`[^`]*`", lambda span: "x" * len(span[0]), clause)
+    matches = (
+        (kind, match)
+        for kind, pattern in _KINDS.items()
+        for match in re.finditer(pattern, clause if kind in ("command", "changed") else prose, re.I)
+    )
+    for kind, match in matches:
+        if _HEDGE.search(prose[: match.start()]) or denies(prose[: match.start()]):
+            continue
+        after = prose[match.end() :]
+        if kind.endswith(("pass", "passes")) and (denies(after) or _HEDGE.search(after.replace(" no ", " "))):
+            continue
+        if re.match(r"(?i)\W*(?:no|n/a|none)\W*$", after) or (kind == "fix" and _is_no_bug(after)):
+            continue
+        subject = match["what"] if kind == "changed" else match[0].split("`")[1] if kind == "command" else ""
+        verb = match["verb"].lower() if kind == "changed" else ""
+        yield Statement(Claim(clause.rstrip(".")), kind, subject.strip("`"), verb)
+
+
+def _is_no_bug(after: str) -> bool:
+    """As in "Fix a typo" and "fix(docs): ...". Later words are about the bug."""
+    return _NO_BUG.search(" ".join(after.split()[:2])) is not None
