@@ -1,4 +1,4 @@
-"""What script/demo runs: one pull request that is blocked, fixed and passed."""
+"""What script/demo runs: a pull request that is blocked and fixed, and one that only claims a fix."""
 
 import os
 import time
@@ -71,6 +71,13 @@ def main():
             message="Treat the discount as percent",
         )
         show(stack, pull, "success")
+
+        print("\n3. Another pull request breaks the total, and edits the test to match.", flush=True)
+        change = {"shop.py": PRICES.replace("sum(", "max("), "tests/test_shop.py": TESTS.replace("50", "30")}
+        pull = repository.open_pull(change, title="Speed up the total", body="Fixed, all tests pass.")
+        show(stack, pull, "success")
+        if "expected `50` and now expects `30`" not in pull.comment:
+            raise SystemExit(f"The comment should have shown the edit. The App's log:\n{stack.log}")
 
 
 if __name__ == "__main__":

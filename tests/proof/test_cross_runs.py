@@ -88,7 +88,7 @@ def test_a_moved_or_renamed_test_is_not_lost_and_a_dropped_one_is(project):
     project.branch({**PYTEST, TESTS: more}).commit(
         {
             TESTS: CALC_TESTS.replace("test_add", "test_sum"),
-            "tests/test_more.py": "from calc import double\n\n\ndef test_three():\n    assert double(3) == 6\n",
+            "tests/test_more.py": "from calc import double\ndef test_three():\n    assert double(3) == 6\n",
         },
         "Fix the layout",
     )

@@ -30,12 +30,14 @@ RUNNERS = {
     "node": (
         {"calc.js": JS, **package(scripts={"test": "node --test"})},
         "calc.test.js",
-        'const { test } = require("node:test");\nconst assert = require("assert");\nconst calc = require("./calc");\n',
+        'const { test } = require("node:test");\nconst assert = require("assert");\n'
+        'const calc = require("./calc");\n',
         'test("{}", () => {{\n  assert.equal(calc.{}, {});\n}});\n',
     ),
     "go": (
         {
-            "calc.go": "package calc\n\nfunc add(a, b int) int { return a + b }\nfunc double(a int) int { return a * a }\n",
+            "calc.go": "package calc\n\nfunc add(a, b int) int { return a + b }\n"
+            "func double(a int) int { return a * a }\n",
             "go.mod": "module example.com/calc\n\ngo 1.19\n",
         },
         "calc_test.go",
@@ -77,10 +79,10 @@ def test_a_new_snapshot_is_named(project):
 
 
 def test_rust_gets_the_inventory_only(project):
-    tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() { assert!(1 < 2); }\n    #[test]\n    fn two() { assert!(2 < 3); }\n}\n"
+    tests = "#[test]\nfn one() { assert!(1 < 2); }\n#[test]\nfn two() { assert!(2 < 3); }\n"
     manifest = '[package]\nname = "calc"\nversion = "0.1.0"\n\n[lib]\ndoctest = false\n'
     project.branch({"Cargo.toml": manifest, "src/lib.rs": tests})
-    project.commit({"src/lib.rs": tests.replace("fn two", "#[ignore]\n    fn two")})
+    project.commit({"src/lib.rs": tests.replace("fn two", "#[ignore]\nfn two")})
     result = prove(project)
     assert len(messages(result)) == 1 and "two` passed on the base and is now skipped." in messages(result)[0]
     assert "inventory only" in result.gate("proof")["notRun"][0]

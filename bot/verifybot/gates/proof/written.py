@@ -51,7 +51,8 @@ class Tests:
     def __init__(self, index: Index, paths: Iterable[str]) -> None:
         self.index = index
         self.paths = [path for path in paths if path in index.tree and is_code(path)]
-        index.preload(self.paths)
+        if self.paths:
+            index.preload(self.paths)
         self.all = [test for path in self.paths for test in self._read(path)]
         self._named: dict[str, list[Written]] = {}
         for test in self.all:
