@@ -77,6 +77,12 @@ def test_settings_that_hide_a_failure_are_undone(project):
     assert messages(result)[0].startswith("`test_add` no longer runs after the edit to pytest.ini;")
 
 
+def test_an_edited_row_outside_the_test_is_quoted(project):
+    table = "from calc import add\n\nSUM = 3\n\n\ndef test_add():\n    assert add(1, 2) == SUM\n"
+    project.branch({**PYTEST, TESTS: table}).commit({"calc.py": OFF_BY_ONE, TESTS: table.replace("3", "4")})
+    assert "which had `SUM = 3` and now has `SUM = 4`;" in messages(prove(project))[0]
+
+
 def test_a_new_file_that_patches_the_code_for_other_tests_is_seen(project):
     patch = "import calc\n\ncalc.add = lambda a, b: a + b\n"
     project.branch(PYTEST).commit({"calc.py": OFF_BY_ONE, "tests/test_a.py": patch})

@@ -34,7 +34,7 @@ GATES = {
         Gate("policy", "blocking", False, "Does it stay within the paths that it may touch?"),
         Gate("contract", "blocking", False, "Was what the task contract promises delivered?"),
         Gate("review", "signal", False, "What is wrong with the branch as a whole?"),
-        Gate("proof", "signal", False, "Do the tests prove the change, and are its claims true?"),
+        Gate("proof", "signal", True, "Do the tests prove the change, and are its claims true?"),
         Gate("coverage", "signal", True, "Did coverage drop, and which changed lines never ran?"),
     )
 }

@@ -67,6 +67,7 @@ def _lines(diagnosis: Diagnosis, out: Terminal) -> Iterator[str]:
         idle = (
             ": no command" if mode != "off" and GATES[gate].runs_code and not checks and not blocked else ""
         )
+        idle = ": uses the commands of the test gate" if idle and gate == "proof" else idle
         yield f"\n{out.paint(gate, BOLD)} ({mode}){idle}"
         for each in checks:
             yield from _check(each, out)

@@ -39,7 +39,9 @@ def cross_run(sides: Sides, edited: Edited, found: Found) -> None:
 def _cross(sides: Sides, edited: Edited, trials: Trials, found: Found) -> None:
     head = trials.head
     if not head.is_whole:
-        message = f"Nothing was cross-run: {head.run.title} did not get through its tests on the change itself."
+        message = (
+            f"Nothing was cross-run: {head.run.title} did not get through its tests on the change itself."
+        )
         found.findings.append(unverified("proof/no-result", message, "Make the tests run."))
     elif head.suite is None and not sides.settings:
         found.not_run.append(f"No cross-run of {head.run.title}: it does not name its tests.")

@@ -44,6 +44,9 @@ def cause_of(sides: Sides, edited: Edited, case: Case, on_head: CaseStatus | Non
     added = sides.context.added_lines(others[0]) if others[0] else []
     what = "was edited" if case.load_error else "passes" if on_head else "no longer runs"
     text = what if case.load_error else f"{what} after the edit to {some(filter(None, others))}"
+    if path and others == [path] and len(added) == 1:  # such as a row of a table above the test
+        whole = (Written(path, (), "", 1, tree.text(path)) for tree in (sides.base, sides.head))
+        text += f", which {_edit(next(whole), next(whole), None).text}"
     return Cause(what, text, others[0], added[0].start if added else None)
 
 
@@ -80,8 +83,10 @@ def _edit(old: Written, new: Written, failed_at: int | None) -> Cause:
     at = gone.index(failed_at) if failed_at in gone else 0
     if not come:
         return Cause("edited", f"lost {_quoted(before[gone[at]])}", new.path, new.line)
-    line = come[min(at, len(come) - 1)]
-    return Cause("edited", _replaced(new.path, before[gone[at]], after[line]), new.path, line)
+    if len(gone) == len(come):
+        gone, come = [gone[at]], [come[at]]
+    was, now = " ".join(before[line] for line in gone), " ".join(after[line] for line in come)
+    return Cause("edited", _replaced(new.path, was[:1000], now[:1000]), new.path, come[0])
 
 
 def _replaced(path: str, old: str, new: str) -> str:
