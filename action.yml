@@ -3,6 +3,12 @@ description: Says whether a change may be merged, and shows the evidence.
 branding: {icon: check-circle, color: green}
 
 inputs:
+  mode:
+    description: verify, or maintain to keep the feature map true and open a pull request for it.
+    default: verify
+  skill:
+    description: With maintain, the map's folder, where there are several.
+    default: ""
   gates:
     description: Only these gates, separated by spaces or commas. The verdict is then partial.
     default: ""
@@ -33,8 +39,8 @@ inputs:
 
 outputs:
   status:
-    description: passed, failed or incomplete.
-    value: ${{ steps.run.outputs.status || 'incomplete' }}
+    description: passed, failed or incomplete; with maintain, clean, changed or blocked.
+    value: ${{ steps.publish.outputs.status || steps.run.outputs.status || 'incomplete' }}
   report:
     description: The path of the JSON report. Empty if no gate was reached.
     value: ${{ steps.run.outputs.report }}
@@ -78,6 +84,7 @@ runs:
       run: exec "$RUNNER_TEMP/verifybot/bin/python" -I -m verifybot action run 2>&1
 
     - name: Publish
+      id: publish
       if: ${{ !cancelled() && steps.run.outputs.publish == 'true' }}
       shell: bash
       env:

@@ -132,6 +132,11 @@ class Job:
         sha = self.repository.git("rev-parse", f"{ref}^{{commit}}")
         return self.event("push", sha, ref, before=before, after=self.repository.git("rev-parse", ref))
 
+    def on_schedule(self):
+        sha = self.repository.git("rev-parse", "main")
+        self.env |= {"GITHUB_EVENT_NAME": "schedule", "GITHUB_SHA": sha, "GITHUB_REF": "refs/heads/main"}
+        return self
+
     def check_out(self, commit=None, *, persist=False, depth=1):
         """What actions/checkout does."""
         git, url = self.workspace.git, self.repository.json()["clone_url"]
@@ -185,6 +190,7 @@ class Job:
 def _evaluated(expression, values):
     """The few forms of expression that action.yml uses."""
     text = re.fullmatch(r"\$\{\{ (?:!cancelled\(\) && )?(.*) \}\}", expression)[1]
-    name, operator, literal = re.fullmatch(r"(\S+)(?: (\|\||==) '(.*)')?", text).groups()
-    value = values.get(name, "")
-    return str(value == literal) if operator == "==" else value or literal or ""
+    if compared := re.fullmatch(r"(\S+) == '(.*)'", text):
+        return str(values.get(compared[1]) == compared[2])
+    choices = (each.strip("'") if each[0] == "'" else values.get(each) for each in text.split(" || "))
+    return next(filter(None, choices), "")

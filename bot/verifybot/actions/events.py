@@ -36,6 +36,15 @@ def target_of(base: str) -> Target:
         raise CannotVerify(f"{path} is not a `{name}` event as GitHub writes it: {fault}.") from None
 
 
+def branch_tip() -> Target:
+    """The branch that the workflow runs on, for maintenance."""
+    name, ref = runner.variable("GITHUB_EVENT_NAME"), runner.variable("GITHUB_REF")
+    if name not in ("schedule", "workflow_dispatch", "push") or not ref.startswith(_HEADS):
+        raise UsageError("`mode: maintain` runs on a branch, on `schedule`, `workflow_dispatch` or `push`.")
+    head = runner.variable("GITHUB_SHA")
+    return Target(head=head, ref=ref, base=head, base_name=ref.removeprefix(_HEADS))
+
+
 def described_by(pull: Pull) -> dict[str, Any]:
     """The fields of a `Target` that a pull request gives, in a merge queue too."""
     return {

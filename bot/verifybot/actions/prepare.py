@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from verifybot.actions import runner
-from verifybot.actions.events import target_of
+from verifybot.actions.events import branch_tip, target_of
 from verifybot.actions.state import Inputs, Target, Work
 from verifybot.git.remote import fetch_change, with_token
 from verifybot.git.repo import GitError, Repo
@@ -21,9 +21,10 @@ def prepare() -> int:
         inputs=inputs, hidden=[name for name, value in os.environ.items() if token and token in value]
     )
     try:
-        work.target = target_of(inputs.base)
+        maintains = inputs.mode == "maintain"
+        work.target = branch_tip() if maintains else target_of(inputs.base)
         repo = inputs.repo()
-        work.target.base = _fetch(repo, work.target, token)
+        work.target.base = _fetch(repo, work.target, token, whole=maintains)
         _warn_of_stored_login(repo)
         if work.target.pull and token:
             from verifybot.actions.api import connect, up_to_date  # slow to import, and a push needs none
@@ -37,10 +38,10 @@ def prepare() -> int:
     return 0
 
 
-def _fetch(repo: Repo, target: Target, token: str) -> str:
+def _fetch(repo: Repo, target: Target, token: str, *, whole: bool) -> str:
     url = f"{runner.repository_url()}.git"
     try:
-        return fetch_change(with_token(repo, url, token), url, target.base, target.head)
+        return fetch_change(with_token(repo, url, token), url, target.base, target.head, whole=whole)
     except GitError as error:
         raise CannotVerify(
             f"The history of {target.base_name} and {target.head[:10]} could not be fetched. "

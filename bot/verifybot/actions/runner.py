@@ -6,8 +6,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from verifybot.model.errors import UsageError
+from verifybot.model.errors import UsageError, VerifybotError
+from verifybot.model.text import shorten
+from verifybot.render import escape
 from verifybot.render.github import command, fence
+from verifybot.secrets.redact import Redactor
 
 SUMMARY_BYTES = 1_000_000
 """Past 1 MiB, GitHub drops a step's whole summary."""
@@ -40,6 +43,13 @@ def add_summary(markdown: str) -> None:
 
 def annotate(level: str, message: str) -> None:
     _say(command(level, message, title="verifybot"))
+
+
+def stopped_by(error: VerifybotError, title: str) -> str:
+    """Makes an annotation of an error that left no report, and returns it as a page of Markdown."""
+    problem = shorten(Redactor().redact(str(error)), 10_000)
+    annotate("error", f"{title}. {problem}")
+    return f"### ❓ {title}\n\nThis is not a pass.\n\n{escape.fence(problem)}\n"
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from verifybot.git.repo import Repo
 from verifybot.model.errors import UsageError
 from verifybot.model.plan import Level
 
+_LOWER = BeforeValidator(lambda value: str(value).strip().lower())
 Words = Annotated[
     list[str], BeforeValidator(lambda v: re.findall(r"[^\s,]+", v) if isinstance(v, str) else v)
 ]
@@ -19,8 +20,10 @@ Words = Annotated[
 class Inputs(BaseModel):
     """action.yml has the defaults and the meanings."""
 
+    mode: Annotated[Literal["verify", "maintain"], _LOWER]
+    skill: str
     gates: Words
-    level: Annotated[Level, BeforeValidator(lambda v: str(v).strip().lower())]
+    level: Annotated[Level, _LOWER]
     authorize: Words
     install: bool
     base: str

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import replace
 
 from verifybot import engine
@@ -14,19 +13,16 @@ from verifybot.git.repo import Repo
 from verifybot.git.tree import Tree
 from verifybot.model.errors import CannotVerify, ConfigError, VerifybotError
 from verifybot.model.report import Report, Verdict
-from verifybot.model.text import shorten
 from verifybot.policy.config.schema import Config
 from verifybot.policy.request import Request
 from verifybot.policy.rules import config_file, parse
 from verifybot.render import markdown, render
-from verifybot.render.escape import fence
 from verifybot.runs.host import Host
-from verifybot.secrets.redact import Redactor
 
 _COMMENT_BYTES = 65_000  # leaves room for the marker
 
 
-def verify(work: Work, host_for: Callable[[Repo], Host]) -> int:
+def run(work: Work, host_for: Callable[[Repo], Host]) -> int:
     target, config = work.target, Config()
     try:
         if work.problem or not target:
@@ -35,9 +31,7 @@ def verify(work: Work, host_for: Callable[[Repo], Host]) -> int:
         config = _base_config(repo, target)
         report = _report(repo, work, target, _request(work, target, config), in_job(host_for(repo), work))
     except VerifybotError as error:
-        problem = shorten(Redactor().redact(str(error)), 10_000)
-        runner.annotate("error", f"Incomplete: {problem}")
-        page = f"### ❓ Incomplete: no gate was reached\n\nThis is not a pass.\n\n{fence(problem)}\n"
+        page = runner.stopped_by(error, "Incomplete: no gate was reached")
         _conclude(work, config, Verdict.INCOMPLETE, lambda _: f"{page}\n{_footer(target)}\n")
         return error.exit_code
     sys.stdout.write(render(report, "github"))
@@ -87,16 +81,9 @@ def _request(work: Work, target: Target, config: Config) -> Request:
 
 
 def _report(repo: Repo, work: Work, target: Target, request: Request, host: Host) -> Report:
-    with ExitStack() as stack:
-        if not (work.inputs.install or request.hold_code):
-            here = workspace.without_untracked(repo, work_folder())
-            if why := workspace.why_not_here(here, target.head, work_folder()):
-                runner.annotate("notice", f"Commands run in a fresh checkout, with a fresh install. {why}")
-            else:
-                stack.enter_context(workspace.head_at(repo, target.head))
-                repo, request = here, replace(request, refs=replace(request.refs, head=None))
-        with runner.commands_stopped():
-            report = engine.verify(repo, request, host)
+    fresh = work.inputs.install or bool(request.hold_code)
+    with workspace.holding(repo, target.head, fresh=fresh) as (view, head), runner.commands_stopped():
+        report = engine.verify(view, replace(request, refs=replace(request.refs, head=head)), host)
     if report.change.candidate != target.head:
         raise CannotVerify("The workspace changed as the verification began. Stop whatever is writing to it.")
     return report

@@ -7,13 +7,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from verifybot.actions import runner
+from verifybot.actions.state import work_folder
 from verifybot.git.changes import changed_files
 from verifybot.git.repo import Repo
 from verifybot.git.snapshot import snapshot_tree, with_scratch_objects
 from verifybot.model.text import some
 
 
-def without_untracked(repo: Repo, folder: Path) -> Repo:
+@contextmanager
+def holding(repo: Repo, head: str, *, fresh: bool) -> Iterator[tuple[Repo, str | None]]:
+    """The repository to work in, and the commit to check out afresh; None if the workspace serves."""
+    if not fresh:
+        here = _without_untracked(repo, work_folder())
+        if not (why := _why_not_here(here, head, work_folder())):
+            with _head_at(repo, head):
+                yield here, None
+            return
+        runner.annotate("notice", f"Commands run in a fresh checkout, with a fresh install. {why}")
+    yield repo, head
+
+
+def _without_untracked(repo: Repo, folder: Path) -> Repo:
     """The repository, ignoring the files that earlier steps added: they are no part of the change."""
     listing = folder / "untracked"
     repo = repo.with_settings(("core.excludesFile", str(listing)))
@@ -23,7 +38,7 @@ def without_untracked(repo: Repo, folder: Path) -> Repo:
     return repo
 
 
-def why_not_here(repo: Repo, head: str, folder: Path) -> str:
+def _why_not_here(repo: Repo, head: str, folder: Path) -> str:
     """How the workspace's files differ from the head's, and the way out. Empty if they are the same."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         view = with_scratch_objects(repo, Path(scratch))
@@ -39,7 +54,7 @@ def why_not_here(repo: Repo, head: str, folder: Path) -> str:
 
 
 @contextmanager
-def head_at(repo: Repo, head: str) -> Iterator[None]:
+def _head_at(repo: Repo, head: str) -> Iterator[None]:
     """Points HEAD at a commit with the same files, as the test merge of a branch that is up to date has."""
     before = repo.resolve("HEAD") or head
     if before == head:

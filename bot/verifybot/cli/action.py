@@ -2,8 +2,12 @@
 
 import argparse
 from dataclasses import replace
+from importlib import import_module
 
 from verifybot.cli.progress import log_progress
+
+_MODULES = {"verify": ("verify", "comment"), "maintain": ("maintain", "maintain")}
+"""For each mode, the modules with its `run` and its `publish`."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +21,11 @@ def run(args: argparse.Namespace) -> int:
         from verifybot.actions.prepare import prepare
 
         return prepare()
+    work = Work.load()
+    running, publishing = _MODULES[work.inputs.mode]
     if args.step == "publish":
-        from verifybot.actions.publish import publish
-
-        return publish(Work.load())
-    from verifybot.actions.verify import verify
+        return int(import_module(f"verifybot.actions.{publishing}").publish(work))
     from verifybot.cli.arguments import local_host
 
-    return verify(Work.load(), lambda repo: replace(local_host(repo), progress=log_progress))
+    step = import_module(f"verifybot.actions.{running}").run
+    return int(step(work, lambda repo: replace(local_host(repo), progress=log_progress)))

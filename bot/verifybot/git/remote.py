@@ -20,15 +20,16 @@ def with_token(repo: Repo, url: str, token: str, patience: int = 60) -> Repo:
     )
 
 
-def fetch_change(repo: Repo, url: str, base: str, head: str) -> str:
-    """Fetches both back to where they part, and returns the base's commit.
+def fetch_change(repo: Repo, url: str, base: str, head: str, *, whole: bool = False) -> str:
+    """Fetches both back to where they part, or `whole`, and returns the base's commit.
 
     `base` is a full ref name or a commit on the remote, and `head` is a commit.
     """
     kept = "refs/verifybot/base"
     # A depth below the present one would cut history that the workflow asked for.
     depth = max(_FIRST_DEPTH, int(repo.attempt("rev-list", "--count", "HEAD").stdout or 0))
-    for limit in (*(f"--depth={depth * _GROWTH**n}" for n in range(_ATTEMPTS)), "--unshallow"):
+    depths = () if whole else (depth * _GROWTH**attempt for attempt in range(_ATTEMPTS))
+    for limit in (*(f"--depth={each}" for each in depths), "--unshallow"):
         options = [limit] if repo.shallow_commits() else []
         repo.run(*_FETCH, *options, "--end-of-options", url, f"+{base}:{kept}", head)
         # While either side is cut short, git may name a merge base that is not the latest one.
