@@ -16,7 +16,7 @@ def test_a_push_to_a_branch_is_judged_with_all_of_the_branch(github, job):
     repository = github.repository(PROTECTED)
     before = repository.commit({"billing.txt": "free\n"}, parent="refs/heads/main")
     repository.commit({"b.txt": "b\n"}, parent=before, branch="feature")
-    outcome = job(repository).on_push("refs/heads/feature", before).check_out().run()
+    outcome = job(repository).on_push("refs/heads/feature", before).check_out().run(gates="policy")
 
     assert outcome.verdict == (1, "failed") and outcome.outputs["ref"] == "refs/heads/feature"
     assert outcome.result.report["mergeBase"] == repository.first_commit

@@ -45,7 +45,7 @@ def test_the_head_is_verified_and_not_the_test_merge_however_far_back_they_part(
     header = "commit refs/heads/main\ncommitter Test <test@example.com> 1800000000 +0000\ndata 0\n"
     repository.git("fast-import", "--quiet", stdin=f"{header}from {tip}\n{header * 80}".encode())
 
-    outcome = job(repository).on_pull(pull).check_out(persist=True).run(comment="false")
+    outcome = job(repository).on_pull(pull).check_out(persist=True).run(comment="false", gates="test")
 
     report = outcome.result.report
     assert outcome.verdict == (1, "failed")
@@ -100,10 +100,10 @@ def test_an_install_step_cannot_hide_an_edit_and_a_job_wide_token_is_withheld(gi
 def test_a_fork_gets_its_verdict_without_a_comment(github, job):
     repository = github.repository(VALUE)
     pull = repository.open_pull({"b.txt": "b\n"}, fork=True)
-    outcome = job(repository, READ).on_pull(pull).check_out(pull.head).run()
+    outcome = job(repository, READ).on_pull(pull).check_out(pull.head).run(gates="test")
 
     assert outcome.verdict == (0, "passed") and "Passed" in outcome.summary
-    assert pull.comment is None and "pull-requests: write" in outcome.log
+    assert pull.comments == [] and "pull-requests: write" in outcome.log
     assert "not accessible" in github.violations.pop()
 
 
@@ -131,11 +131,11 @@ def test_only_another_maintainers_unedited_comment_on_this_commit_accepts_new_ru
     pull.say("Thanks!").edit(words)
     work = job(repository).on_pull(pull).check_out(pull.head)
 
-    held = work.run(comment="false")
+    held = work.run(comment="false", gates="policy")
     assert held.verdict == (3, "incomplete") and words in held.summary
 
     pull.say(f"That is meant.\r\n\r\n{words}\r\n")
-    accepted = work.run(comment="false")
+    accepted = work.run(comment="false", gates="policy")
     assert accepted.verdict == (0, "passed") and MAINTAINER in accepted.summary
 
 

@@ -89,6 +89,12 @@ def _(request):
     return 200, {"ref": ref, "object": {"type": "commit", "sha": sha}}
 
 
+@route("DELETE", REPO + "/git/refs/{ref}", "contents:write")
+def _(request):
+    request.repository.git("update-ref", "-d", f"refs/{request.path['ref']}")
+    return 204, None
+
+
 @route("POST", REPO + "/pulls", "pull_requests:write")
 def _(request):
     """It sends no event, so that a test of maintenance does not pay for verifying its pull request."""

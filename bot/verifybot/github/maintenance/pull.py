@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from verifybot.github.errors import Refused
 from verifybot.github.maintenance.outcome import Finished
@@ -51,14 +52,27 @@ def propose(github: RepositoryClient, store: Store, done: Finished, is_merged: C
             done.summary,
         )
         if current is None:
-            fields = {"title": _TITLE, "body": body, "head": branch, "base": done.base_name}
-            return f"The corrections are in #{github.call('POST', '/pulls', fields)['number']}."
+            number = _open(github, done, body, commit, new_branch=tip is None)
+            return f"The corrections are in #{number}."
         if current.body != body:
             github.call("PATCH", f"/pulls/{current.number}", {"body": body})
     except Refused as error:
-        fix = f"Let the App push to {code(branch)} and open pull requests."
+        fix = f"Let verifybot push to {code(branch)} and open pull requests."
         raise CannotShip(f"{prose(str(error))} {fix}") from None
     return f"The corrections are in #{current.number}."
+
+
+def _open(github: RepositoryClient, done: Finished, body: str, commit: str, *, new_branch: bool) -> int:
+    branch = branch_for(done.skill)
+    fields = {"title": _TITLE, "body": body, "head": branch, "base": done.base_name}
+    try:
+        return int(github.call("POST", "/pulls", fields)["number"])
+    except Refused:
+        # With no pull request to name its tip, a host with no store would take the branch for someone else's.
+        if new_branch and github.ref(f"refs/heads/{branch}") == commit:
+            with suppress(Refused):
+                github.call("DELETE", f"/git/refs/heads/{branch}")
+        raise
 
 
 def _declines(pull: Proposal, done: Finished) -> bool:
