@@ -10,3 +10,5 @@ gates:
     protected_paths: [LICENSE]
 verification:
   high_risk_paths: [bot/verifybot/sandbox/, bot/verifybot/model/report.py]
+maintain:
+  drive: fences

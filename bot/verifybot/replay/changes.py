@@ -40,13 +40,15 @@ class Replayer:
         results = {change: found for change in changes if (found := self._stored(change))}
         for result in results.values():
             done(result)
+        # Neighbours share most files, so the ones that run at the same time are taken from far apart.
+        todo = [change for change in changes if change not in results]
+        stride = max(1, -(-len(todo) // jobs))
+        todo = [change for start in range(stride) for change in todo[start::stride]]
         # Forked workers inherit this object, which holds locks and functions and cannot be sent to them.
         fork = multiprocessing.get_context("fork")
         with ProcessPoolExecutor(jobs, fork, initializer=_workers.append, initargs=(self,)) as pool:
             try:
-                asked = {
-                    pool.submit(_in_worker, change): change for change in changes if change not in results
-                }
+                asked = {pool.submit(_in_worker, change): change for change in todo}
                 for future in as_completed(asked):
                     results[asked[future]] = future.result()
                     done(results[asked[future]])
