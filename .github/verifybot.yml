@@ -1,5 +1,5 @@
 # verifybot's rules for its own pull requests. verification.yml declares the tests.
-setup: pip install --no-deps -r requirements-dev.lock -e .
+setup: pip install --no-deps --no-compile -r requirements-dev.lock -e .
 gates:
   test:
     # The suite starts sandboxes of its own, which it cannot do inside the App's.

@@ -36,6 +36,20 @@ need() {
 
 need_redis() { need redis-server redis-server redis redis; }
 
+# No distribution's package manager has actionlint, so it goes into .tools.
+need_actionlint() {
+    export PATH=$PATH:$ROOT/.tools/bin
+    command -v actionlint >/dev/null && return
+    if command -v micromamba >/dev/null; then
+        say "installing actionlint from conda-forge"
+        micromamba create -q -y -p "$ROOT/.tools" -c conda-forge actionlint >&2 || true
+    else
+        say "building actionlint with Go"
+        GOBIN=$ROOT/.tools/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7 >&2 || true
+    fi
+    command -v actionlint >/dev/null || die "actionlint could not be installed. Install it, then try again."
+}
+
 find_python() {
     local name
     for name in "${PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11; do

@@ -171,7 +171,7 @@ class Sites:
         )
         if not commands:
             return
-        say("installing dependencies" + (" for the merge base" if site.workspace.trusted else ""))
+        say("installing dependencies" + ("" if site.tree is self._head else f" for {site.tree.commit[:10]}"))
         key, executor = setup_key(site.installs), self.host.executor
         shared = (
             executor.isolated
