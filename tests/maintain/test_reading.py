@@ -60,11 +60,18 @@ def test_faults_are_reported_and_the_rest_is_read(project, maintain):
     assert [one["rule"] for one in report["findings"]] == ["map/not-a-feature", "map/broken-reference"]
 
 
+def test_a_file_that_the_index_only_names_is_linked_in_place(project, maintain):
+    table = "| Feature | File |\n|---|---|\n| One | %s |\n"
+    project.commit({**mapped(one=feature("One", "")), INDEX: table % "`one.md`"})
+    maintain("--write")
+    assert (project.path / INDEX).read_text() == table % "[`one.md`](one.md)"
+
+
 def test_each_kind_of_name_is_followed(project, maintain):
     names = "`npm run {}`, `{}`, `python -m pkg.{}`, `tool {}`, `/{}`, `--{}`"
     old, new = (
         ("lint", "APP_HOME", "cli", "show", "api/a", "color"),
-        ("tidy", "APP_DIR", "main", "view", "api/b", "tint"),
+        ("tidy", "APP_DIR", "main", "view", "api/a/v2", "tint"),
     )
 
     def app(script, setting, module, command, route, flag):
@@ -78,7 +85,7 @@ def test_each_kind_of_name_is_followed(project, maintain):
 
     project.commit({**app(*old), **mapped(one=feature("One", "", names.format(*old)))})
     project.commit({"pkg/cli.py": None, **app(*new)})
-    maintain("--write")
+    assert maintain("--write")["problems"] == []
     assert (project.path / path_of("one")).read_text() == feature("One", "", names.format(*new))
 
 
@@ -102,6 +109,7 @@ def test_a_removed_name_goes_to_a_person_unless_the_map_speaks_of_its_removal(pr
         ("curl https://example.invalid/x", "live service"),
         ('rm -rf "$RUN_DIR"/data', "no block has set"),
         ("pkill -f server", "by name"),
+        ("npm link", "outside the checkout"),
         ("npm run dev > log 2>&1 &", ""),
         ("docker compose up -d", ""),
         ("[ -d x ] && grep '<h1>' <in >out # <why>", ""),

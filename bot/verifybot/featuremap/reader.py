@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from verifybot.featuremap.locate import home_of
@@ -108,9 +109,15 @@ def _read_pages(tree: Tree, paths: list[str], findings: list[Finding]) -> dict[s
             data.decode()
         except UnicodeDecodeError:
             findings.append(Finding("map/encoding", ERROR, "This file is not UTF-8.", "Save it so.", path))
-        text = re.sub(r"\r\n?", "\n", decode(data))
-        pages[path] = Page(path, text, read_markdown(text))
+        pages[path] = _page(path, data)
     return pages
+
+
+@lru_cache(maxsize=256)
+def _page(path: str, data: bytes) -> Page:
+    """A pass reads the map again after each correction, and most of it has not changed."""
+    text = re.sub(r"\r\n?", "\n", decode(data))
+    return Page(path, text, read_markdown(text))
 
 
 def _entries(index: Page, shelf: str) -> Iterator[Entry]:

@@ -49,11 +49,20 @@ class Fate:
         did = f"renamed the {what} to `{self.new}`" if self.new else f"removed the {what}"
         return f"Commit {self.commit[:10]} {did} ({self.place})."
 
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(_IN_MAP[self.name.kind] % re.escape(self.name.text), re.MULTILINE)
-
     def applied(self, text: str) -> str:
-        return self.pattern().sub(lambda match: match[0][: match.start(1) - match.start()] + self.new, text)
+        """A new name that holds the old one, as /v2/notes holds /notes, is not renamed again."""
+        pattern = re.compile(_IN_MAP[self.name.kind] % re.escape(self.name.text), re.MULTILINE)
+        done = [found.span() for found in re.finditer(re.escape(self.new), text)]
+
+        def renamed(match: re.Match[str]) -> str:
+            if any(start <= match.start(1) and match.end(1) <= end for start, end in done):
+                return match[0]
+            return match[0][: match.start(1) - match.start()] + self.new
+
+        return pattern.sub(renamed, text)
+
+    def touches(self, text: str) -> bool:
+        return bool(self.new) and self.applied(text) != text
 
     def then(self, later: "Fate") -> "Fate":
         """Both steps as one. It was meant only if each step was."""

@@ -96,8 +96,8 @@ def _call_hazard(call: Call, assigned: set[str], *, background: bool) -> str:
         return "starts a server in the foreground"
     if name in ("pkill", "killall") and "-P" not in call.argv:
         return "ends processes by name"
-    if name == "sudo":
-        return "needs root"
+    if name == "sudo" or (name in ("npm", "pnpm", "yarn") and {"link", "-g", "--global"} & set(call.argv)):
+        return "changes the machine outside the checkout"
     hosts = [match[1] for word in call.argv if (match := re.match(r"https?://([^$].*)", word))]
     if name in _FETCHERS and not all(map(LOOPBACK.match, hosts)):
         return "reaches a live service"

@@ -47,8 +47,12 @@ class History:
         later = {
             name: Name(name.kind, fate.new.removeprefix("./")) for name, fate in found.items() if fate.new
         }
-        alive = Sources(self._head, self._folder).resolve(set(later.values())) if later else {}
-        gone = {new for new in later.values() if new not in alive}
+        gone = set(later.values())
+        # A new name is nearly always still where it came, which spares a search of the whole tree.
+        sources, homes = Sources(self._head, self._folder), {fate.place.path for fate in found.values()}
+        words = sorted(new for new in gone if new.kind not in ("path", "module"))
+        gone -= sources.search(words, [path for path in homes if path in self._head]).keys()
+        gone -= sources.resolve(gone).keys() if gone else set()
         onward = self.fates(gone, hops - 1) if gone and hops else {}
         return {
             name: fate.then(onward[later[name]]) if later.get(name) in onward else fate
@@ -74,6 +78,7 @@ class History:
             if fate := next(filter(None, (self.step(commit).fate(name) for commit in commits)), None):
                 found[name] = fate
         pattern = "|".join(re.sub(r"[^\w/:-]", ".", name.text.lstrip("-")) for name in words)
+        pattern = f"({pattern})([^[:alnum:]_-]|$)"
         for commit in (
             steps_matching(self._repo, self.commits[-1], self._head.commit, pattern) if words else ()
         ):

@@ -15,7 +15,7 @@ from verifybot.model.markdown import Block, Heading, Item, Row, only
 
 def tidy_index(draft: Draft, history: History) -> Draft:
     with suppress(Refused):  # what cannot be mended stays among the map's findings
-        for step in (lambda one: _repoint(one, history), _remove, _add):
+        for step in (lambda one: _repoint(one, history), _link_names, _remove, _add):
             draft = step(draft) if draft.map.index else draft
     return draft
 
@@ -32,6 +32,22 @@ def _repoint(draft: Draft, history: History) -> Draft:
             summary = f"Point the entry for {old_link} at {new_link}."
             proof = f"{path} is now {new}."
             draft = draft.edited(index.path, text, Correction("doc-drift", summary, (proof,)))
+    return draft
+
+
+def _link_names(draft: Draft) -> Draft:
+    """An index that names a file without linking it needs the link, and no second entry."""
+    index, linked = draft.map.index, {entry.path for entry in draft.map.entries}
+    assert index
+    listings = [block for block in index.document.blocks if isinstance(block, Item | Row)]
+    for page in (page for page in draft.map.features if page.path not in linked):
+        name = _link(index, page.path)
+        bare = re.compile(rf"(?<![^\s|])(`?){re.escape(name)}\1(?![^\s|:,])")
+        if block := next((block for block in listings if bare.search(block.text.partition("\n")[0])), None):
+            lines = draft.text(index.path).split("\n")
+            lines[block.line - 1] = bare.sub(rf"[\g<0>]({name})", lines[block.line - 1], count=1)
+            correction = Correction("doc-drift", f"Link {name}.", ("The index names it without a link.",))
+            draft = draft.edited(index.path, "\n".join(lines), correction)
     return draft
 
 

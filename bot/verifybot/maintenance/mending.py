@@ -67,22 +67,21 @@ def _executable(draft: Draft, plan: Plan, path: str) -> Draft:
 
 def mend_references(work: Work) -> None:
     """The renames that no failed drive has led to. Those in how a feature is driven need a drive."""
-    for page in work.draft.map.pages:
+    feature_map, plan = work.draft.map, work.plan()
+    for page in feature_map.pages:
         if work.failed(page.path):
             continue
         fates = stale_in(work, page.path)
         tried = renamed(work.draft, page.path, fates)
-        after = tried.map.page(page.path)
-        if tried is work.draft or after is None:
+        if tried is work.draft:
             continue
-        before, plan = work.plan(), work.plan(tried)
-        if [one.blocks for one in before.scripts(page.path)] != [
-            one.blocks for one in plan.scripts(page.path)
-        ]:
+        blocks = [block for script in plan.scripts(page.path) for block in script.blocks]
+        runs = page.path in plan.features or page is feature_map.skill
+        if runs and any(fate.touches(block) for fate in meant(fates) for block in blocks):
             if work.started:
                 work.prove(mended(work, page.path, fates), page.path)
             continue
         # git's record of a move proves a path. Any other name in a step is proven by a drive that passes.
         words = (fate for fate in meant(fates) if fate.name.kind not in ("path", "module"))
-        if page.path in work.drives or not any(fate.pattern().search(page.source(DRIVING)) for fate in words):
+        if page.path in work.drives or not any(fate.touches(page.source(DRIVING)) for fate in words):
             work.draft = tried

@@ -26,7 +26,7 @@ def _was_renamed(work: Work, path: str, fate: Fate) -> bool:
     if file is None:
         return False
     was, now = work.draft.head.text(path), work.draft.tree.text(path)
-    return bool(fate.pattern().search(was)) and not fate.pattern().search(now)
+    return fate.touches(was) and not fate.touches(now)
 
 
 def coverage(work: Work, page: Page) -> Coverage:

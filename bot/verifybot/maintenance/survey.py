@@ -52,7 +52,7 @@ def _predates(mention: Mention, fate: Fate, history: History) -> bool:
     if fate.name.kind in ("path", "module") and fate.new:
         return True
     before = history.step(fate.commit).before.tree
-    text = before.text(mention.path) if mention.path in before else ""
+    text = before.text(mention.path)
     if not text and fate.new:  # the file may have been renamed since
         return fate.new not in history.tree(history.commits[0]).text(mention.path)
     return posixpath.basename(fate.name.text) in text
