@@ -50,7 +50,7 @@ def spelling(name: Name) -> str:
         return rf"""["'`]{text}["'` ]|(?<![\w-]){text}\)"""
     if name.kind == "script":
         return rf'"{text}"\s*:|^{text}(?: [^:=\n]*)?:'
-    return rf"{text}(?![\w-])" if name.kind == "route" else rf"(?<!\w){text}(?!\w)"
+    return rf"{text}(?![\w-]|/[A-Za-z])" if name.kind == "route" else rf"(?<!\w){text}(?!\w)"
 
 
 def may_define(name: Name, path: str) -> bool:
