@@ -16,7 +16,7 @@ class Found(Judged):
     """Tests and files that fail there only for want of a name that the change adds."""
     changed: list[Case] = field(default_factory=list)
     """The base's tests that passed, as they fail on the new code."""
-    rewritten: list[Case] = field(default_factory=list)
+    rewritten: set[Case] = field(default_factory=set)
     """Those of `proving` that took the place of one in `changed`."""
     lost: list[Case] = field(default_factory=list)
     tried_new: bool = False

@@ -30,7 +30,7 @@ def try_new_tests(sides: Sides, edited: Edited, trials: Trials, found: Found) ->
         return
     failed = [case for case in results.failed if _works_on_head(case, trials.head)]
     needing = [case for case in failed if lacks_name(case, sides.names[1])]
-    others = [case for case in failed if case not in needing]
+    others = [case for case in failed if not lacks_name(case, sides.names[1])]
     if sides.context.change.in_place and any(_may_be_the_checkout(case, edited) for case in others):
         control = trials.control(scope)
         if not all(_works_on_head(case, control) for case in others):

@@ -51,7 +51,7 @@ def _confirmed(trials: Trials, scope: Scope, first: Results, broken: list[Case],
         return broken
     again = trials.on(first.run.tree, scope, "rerun")
     steady = [case for case in broken if again.status(case) is CaseStatus.FAILED]
-    if flaky := [case for case in broken if case not in steady]:
+    if flaky := [case for case in broken if again.status(case) is not CaseStatus.FAILED]:
         message = f"As the base has it, {listed(flaky)} failed once on the new code, and not when run again."
         found.findings.append(unverified("proof/flaky", message, "Make it steady.", path=flaky[0].path))
     else:
@@ -68,9 +68,8 @@ def _report(sides: Sides, edited: Edited, trials: Trials, broken: list[Case], fo
         cause = cause_of(sides, edited, case, trials.head.status(case))
         groups.setdefault((cause.kind, cause.path), []).append((case, cause))
         found.changed.append(case)
-        old = edited.old.of(case)
-        if new := old and edited.successor(old):
-            found.rewritten += [each for each in found.proving if edited.new.of(each) == new]
+    heirs = {edited.successor(old) for old in set(map(edited.old.of, found.changed)) if old} - {None}
+    found.rewritten = {case for case in found.proving if edited.new.of(case) in heirs}
     found.findings += [_changed(sides, group) for group in groups.values()]
 
 

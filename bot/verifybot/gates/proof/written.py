@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from functools import cached_property
 
 from verifybot.gates.proof.code import tokens, uncommented
 from verifybot.gates.proof.sides import Sides
@@ -17,7 +18,8 @@ _MOST_COMPARED = 50
 _GROUP = re.compile(r"\s*(?:\w+\.)?[fx]?(?:describe|suite|context)\b")
 
 
-class Written(NamedTuple):
+@dataclass(frozen=True)
+class Written:
     path: str
     owners: tuple[str, ...]
     """The classes or groups around it."""
@@ -30,7 +32,7 @@ class Written(NamedTuple):
     def lines(self) -> range:
         return range(self.line, self.line + self.text.count("\n") + 1)
 
-    @property
+    @cached_property
     def body(self) -> list[str]:
         """Its tokens, whatever it is called."""
         return tokens(self.path, self.text.replace(self.name, "_", 1))
@@ -113,7 +115,7 @@ class Edited:
             return twin
         near = namesakes or [test for test in self.added if test.path == self.renames.get(old.path, old.path)]
         scored = [(_likeness(body, test.body), test) for test in near[:_MOST_COMPARED]]
-        score, best = max(scored, default=(0, None))
+        score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
         return best if namesakes or score >= _ALIKE else None
 
 
