@@ -78,6 +78,14 @@ def test_a_new_snapshot_is_named(project):
     assert messages(result)[0].startswith("`sum` has a new snapshot;")
 
 
+def test_rows_whose_titles_are_spelt_anew_are_not_lost(project):
+    files, path, top, _ = RUNNERS["vitest"]
+    table = "for (const n of [{}]) test(`{} ${{n}}`, () => expect(calc.add(n, 0)).toBe(n));\n"
+    with_node_tools(project).branch({**files, path: top + table.format("1, 2, 3", "row")})
+    project.commit({path: top + table.format("1, 2", "adds")})
+    assert messages(prove(project)) == ["`row 3` passed on the base and is no longer run."]
+
+
 def test_rust_gets_the_inventory_only(project):
     tests = "#[test]\nfn one() { assert!(1 < 2); }\n#[test]\nfn two() { assert!(2 < 3); }\n"
     manifest = '[package]\nname = "calc"\nversion = "0.1.0"\n\n[lib]\ndoctest = false\n'

@@ -1,7 +1,6 @@
 """The tests that ran before and after: which ones stopped running?"""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 
 from verifybot.gates.proof.found import Found, weight
@@ -57,21 +56,29 @@ def take_inventory(sides: Sides, edited: Edited, before: Results, head: Results,
 def _without_successor(gone: list[Case], edited: Edited, before: Results, head: Results) -> list[Case]:
     """Each test that newly runs stands in for at most one that went."""
     new = [case for case in head.cases.values() if case.status in _RAN and case.id not in before.cases]
-    spare = Counter(edited.new.of(case) or _plain_name(case) for case in new)
+    heirs: dict[object, list[str]] = {}
+    for case in new:
+        for mark in [written] if (written := edited.new.of(case)) else _marks(case):
+            heirs.setdefault(mark, []).append(case.id)
+    taken: set[str] = set()
     lost = []
     for case in gone:
-        old = edited.old.of(case)
-        heir = edited.successor(old) if old else _plain_name(case)
-        if heir and spare[heir] and case.id not in head.cases:
-            spare[heir] -= 1
+        marks = [edited.successor(old)] if (old := edited.old.of(case)) else _marks(case)
+        heir = next((id for mark in marks for id in heirs.get(mark, ()) if id not in taken), None)
+        if heir and case.id not in head.cases:
+            taken.add(heir)
         else:
             lost.append(case)
     return lost
 
 
-def _plain_name(case: Case) -> str:
-    """Rust names a documentation test by its line."""
-    return re.sub(r" \(line \d+\)", "", name_of(case))
+def _marks(case: Case) -> list[object]:
+    """What a test keeps whose name is made at run time: its name, or its file and group.
+
+    Rust names a documentation test by its line.
+    """
+    group = [case.selector[:-1]] if case.selector[1:] and case.selector[0] == case.path else []
+    return [re.sub(r" \(line \d+\)", "", name_of(case)), *group]
 
 
 def _how(sides: Sides, edited: Edited, case: Case, head: Results) -> tuple[str, str | None]:
