@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -22,6 +23,8 @@ def plain_environment():
             patch.setenv(f"GIT_{role}_NAME", "Test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
         patch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+        # A shell starts a background job with Ctrl-C ignored, and our processes would inherit that.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         yield
 
 

@@ -47,7 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     args = build_parser(only=words[0]).parse_args(words)
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind as for Ctrl-C, so that no command outlives us
-        signal.signal(number, signal.default_int_handler)
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
     try:
         code: int = import_module(f"verifybot.cli.{args.command}").run(args)
         sys.stdout.flush()

@@ -22,11 +22,11 @@ def judge_exit(context: Context, run: Run, suite: Suite | None, *, explained: bo
     )
     if run.exit_code:
         return [_unexplained_failure(context, run, suite, ran)]
+    if suite and not ran:
+        return [_no_tests(run, suite)]
     if suite and suite.cut_short:
         message = f"{run.title} exited with 0 before its tests were done: {suite.cut_short}."
         return [unverified("test/cut-short", message, "Find what ends the run early.", detail=run.tail)]
-    if suite and not ran:
-        return [_no_tests(run, suite)]
     if suite is None and run.behind.runners and not run.check.reports:
         message = f"{run.title} exited with 0, but its test runner reported no results."
         fix = "Let the runner's output through, or name its report under `gates.test.report`."

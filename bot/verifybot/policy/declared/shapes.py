@@ -11,10 +11,6 @@ Faults = Iterator[tuple[KeyPath, str]]
 Shape = Callable[[Any, KeyPath], Faults]
 
 
-def anything(value: Any, at: KeyPath) -> Faults:
-    yield from ()
-
-
 def text(value: Any, at: KeyPath) -> Faults:
     if isinstance(value, bool | int | float):
         yield at, "this must be text. Put it in quotes."
