@@ -247,3 +247,9 @@ def test_setup_runs_only_on_fresh_checkouts_and_its_failure_is_unverified(projec
     assert check(project).status == "passed"
     result = check(project, "--head", "HEAD")
     assert (result.code, rules(result)) == (3, ["setup/failed"])
+
+
+def test_a_file_that_only_got_a_new_time_has_not_changed(project):
+    again = "touch -d 2001-01-01 notes.txt; true {}"
+    project.branch(gates(test={"run": again.format(1)}, lint_type={"run": again.format(2)})).commit(EDIT)
+    assert project.check("--head", "HEAD").status == "passed"

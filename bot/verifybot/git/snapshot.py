@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from pathlib import Path
 
 from verifybot.git.repo import GitError, Repo
@@ -11,6 +12,7 @@ _STAND_IN = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "verifybot"), ("EMAIL", "verifybot@localhost"), ("DATE", "@0 +0000"))
 }
+_refreshing = threading.Lock()
 
 
 def with_scratch_objects(repo: Repo, scratch: Path) -> Repo:
@@ -66,7 +68,12 @@ def modified_since(repo: Repo, index: Path) -> list[str]:
     differing = ("diff-files", "--name-only", "-z", "--ignore-submodules=all")
     if not private.run(*differing):
         return []
-    private.attempt("-c", "core.splitIndex=false", "update-index", "-q", "--ignore-submodules", "--refresh")
+    with (
+        _refreshing
+    ):  # a second git would give up on the locked index, and mere new times would count as edits
+        private.attempt(
+            "-c", "core.splitIndex=false", "update-index", "-q", "--ignore-submodules", "--refresh"
+        )
     return os.fsdecode(private.run(*differing)).split("\0")[:-1]
 
 
