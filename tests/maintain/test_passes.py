@@ -192,6 +192,16 @@ def test_new_surfaces_are_listed_until_the_map_has_them(project, maintain):
     assert {(one["name"], one["path"]) for one in maintain()["unmapped"]} == expected
 
 
+def test_a_pages_folder_holds_pages_only_where_files_are_routes(project, maintain):
+    manifests = {
+        "site/package.json": '{"dependencies": {"next": "15"}}',
+        "spa/package.json": '{"dependencies": {"react": "19"}}',
+    }
+    project.commit({**CLI, **config(drive="off"), **manifests})
+    project.commit({"site/src/pages/about.tsx": "x", "spa/src/pages/SiteHeader.tsx": "y"})
+    assert [one["name"] for one in maintain()["unmapped"]] == ["/about"]
+
+
 def test_no_single_target_is_a_wrong_call(project, maintain):
     project.commit({".claude/skills/verify-prose/SKILL.md": "Some other skill.\n"})
     done = project.run("maintain")

@@ -98,6 +98,33 @@ def test_a_removed_name_goes_to_a_person_unless_the_map_speaks_of_its_removal(pr
     assert any("removed the flag `--month`" in one["message"] for one in problems)
 
 
+def test_a_flag_that_a_script_only_passed_on_was_never_the_products(project, maintain):
+    passed = {
+        "Dockerfile.web": "RUN pnpm install --frozen-lockfile\n",
+        "Makefile": "test:\n\tpytest --no-header\n",
+        "package.json": '{"scripts": {"lint": "eslint --quiet"}}\n',
+        "install.sh": 'if v=$("$TOOL" --version); then curl --silent "$URL" | sh; fi\n',
+    }
+    parsed = {
+        "run.sh": 'case "$1" in\n  -c|--check) a ;;\n  --out=*) b ;;\nesac\n[ "$1" = "--fast" ] && c\n',
+    }
+    flags = "`--frozen-lockfile --no-header --quiet --version --silent --check --out --fast`"
+    project.commit({**passed, **parsed, **mapped(one=feature("One", "", flags))})
+    project.commit(dict.fromkeys([*passed, *parsed], "{}\n"))
+    lost = {one["message"].split("`")[1] for one in maintain()["problems"]}
+    assert lost == {"--check", "--out", "--fast"}
+
+
+def test_a_route_in_the_fragment_is_followed(project, maintain):
+    def app(route):
+        return {"router.js": f'if (hash === "#/{route}") show(list)\n', "README.md": f"See #/{route}\n"}
+
+    project.commit({**app("sites"), **mapped(one=feature("One", "", "Open `/#/sites`."))})
+    project.commit(app("targets"))
+    assert maintain("--write")["problems"] == []
+    assert (project.path / path_of("one")).read_text() == feature("One", "", "Open `/#/targets`.")
+
+
 @pytest.mark.parametrize(
     ("script", "reason"),
     [

@@ -21,6 +21,7 @@ _WORDS: dict[Kind, re.Pattern[str]] = {
     "module": re.compile(r"(?<!\S)-m ([A-Za-z_]\w*(?:\.\w+)*)(?!\S)"),
     "route": re.compile(
         r"""(?x) (?: ^ | \b(?:GET|POST|PUT|PATCH|DELETE)\ | ://[^/\s]+ | \$\{?\w*(?:URL|BASE|HOST)\w*\}?"? )
+            (?:/?\#)?  # a single-page app may keep its routes in the fragment
             ((?:/[A-Za-z][\w.-]*)+)"""
     ),
 }

@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from verifybot.featuremap.names import Kind, Name
-from verifybot.featuremap.sources import Place, Sources, is_product, may_define, shows_intent, spelling
+from verifybot.featuremap.sources import (
+    Place,
+    Sources,
+    definition,
+    is_product,
+    may_define,
+    shows_intent,
+    spelling,
+)
 from verifybot.git.changes import changed_files
 from verifybot.git.steps import Hunk, hunks, message_of
 from verifybot.git.tree import Tree
@@ -16,7 +24,7 @@ from verifybot.model.change import FileStatus
 _PEERS: dict[Kind, str] = {
     "flag": r"(?<![\w-])--[a-z][\w-]*",
     "setting": r"(?<!\w)[A-Z][A-Z\d]*(?:_[A-Z\d]+)+",
-    "route": r"""(?<=["'` ])(?:/[A-Za-z][\w.-]*)+""",
+    "route": r"""(?<=["'`# ])(?:/[A-Za-z][\w.-]*)+""",
     "command": r"""(?<=["'`])[a-z][a-z\d-]+(?=["'` ])|(?<!\S)[a-z][a-z\d-]+(?=\))""",
     "script": r'(?<=")[a-z][\w:-]*(?="\s*:)|^[a-z][\w-]*(?=:)',
 }
@@ -122,8 +130,7 @@ class Step:
             hunk
             for hunk in self.hunks
             if (is_product(hunk.path) or self._is_harness(hunk.path)) and may_define(name, hunk.path)
-            if sum(map(bool, map(pattern.search, hunk.removed)))
-            > sum(map(bool, map(pattern.search, hunk.added)))
+            if _loses(hunk, definition(name, hunk.path), pattern)
         ]
         if not losing:
             return None
@@ -148,6 +155,11 @@ class Step:
                 yield f"The same commit made that change in {hunk.path}:{line}."
         if was.search(self.message) and now.search(self.message):
             yield "The commit's message names both."
+
+
+def _loses(hunk: Hunk, defined: re.Pattern[str], spelled: re.Pattern[str]) -> bool:
+    before, after = (sum(map(bool, map(spelled.search, lines))) for lines in (hunk.removed, hunk.added))
+    return before > after and any(map(defined.search, hunk.removed))
 
 
 def _successors(name: Name, pattern: re.Pattern[str], hunk: Hunk) -> Iterator[tuple[str, Place]]:

@@ -20,6 +20,10 @@ _NOT_PRODUCT = re.compile(
     r"(?i)(?:^|/)\.(?:claude|agents|cursor|codex|grok|github)/|\.(?:png|jpe?g|gif|svg|ico|pdf|woff2?|csv|log)$"
 )
 _TASK_FILES = ("package.json", "makefile", "gnumakefile", "justfile")
+_COMMAND_LINES = re.compile(
+    r"""(?ix) \.(?:(?:ba|z)?sh|mk|ya?ml|toml)$ | (?:^|/)package\.json$
+        | (?:^|[/.]) (?: (?:docker|container)file[\w.-]* | (?:gnumake|make|just|proc)file )$"""
+)
 
 
 class Place(NamedTuple):
@@ -51,6 +55,18 @@ def spelling(name: Name) -> str:
     if name.kind == "script":
         return rf'"{text}"\s*:|^{text}(?: [^:=\n]*)?:'
     return rf"{text}(?![\w-]|/[A-Za-z])" if name.kind == "route" else rf"(?<!\w){text}(?!\w)"
+
+
+def definition(name: Name, path: str) -> re.Pattern[str]:
+    """The name on a line that gives it to the product.
+
+    Scripts and build files mostly pass flags to other programs. One is their own only if they test for it.
+    """
+    if name.kind != "flag" or not _COMMAND_LINES.search(path):
+        return re.compile(spelling(name))
+    flag = rf"""["']?{re.escape(name.text)}(?![\w-])"""
+    case_arm = rf"""(?:^|\bin|;;)\s*\(?(?:[\w=*"'-]+\s*\|\s*)*{flag}[=*"']*\s*[|)]"""
+    return re.compile(rf"{case_arm}|(?<=[\w}}\"]) [=!]?= {flag}[\"']? *\]")
 
 
 def may_define(name: Name, path: str) -> bool:

@@ -1,5 +1,6 @@
 """User-facing surfaces that came with recent changes, and that the map does not name."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -23,9 +24,10 @@ _DECLARED = {
         ["'`](?:[A-Z]+\ )?(/[A-Za-z][\w./-]*)""",
 }
 _PAGE = re.compile(
-    r"(?:^|/)(?:(?:app|routes)/(.+)/\+?page\.\w+|pages/(?!api/|_)(.+?)(?:/index)?\.(?:[jt]sx|vue|astro)"
+    r"(?:^|/)(?:(?:app|routes)/(.+)/\+?page\.\w+|pages/(?!api/|_)(?P<module>.+?)(?:/index)?\.(?:[jt]sx|vue|astro)"
     r"|(?:public|static|pages|www)/(.+\.html))$"
 )
+_FILE_ROUTERS = re.compile(r'"(?:next|nuxt|astro|gatsby|vite-plugin-pages|unplugin-vue-router)"\s*:')
 
 
 def unmapped(since: Tree, head: Tree, feature_map: FeatureMap) -> list[Surface]:
@@ -43,12 +45,22 @@ def unmapped(since: Tree, head: Tree, feature_map: FeatureMap) -> list[Surface]:
         if (kind, name) not in old
     ]
     for path in sorted(head.entries.keys() - since.entries.keys()):
-        if (page := _PAGE.search(path)) and is_product(path):
+        page = _PAGE.search(path)
+        if page and is_product(path) and (not page["module"] or _routes_by_file(head, path)):
             route = re.sub(r"\([^/]*\)/|/?\[.*", "", page[page.lastindex or 0])
             new.append(Surface("page", f"/{route}", path, 1))
     text = "\n".join(page.text for page in feature_map.pages)
     lacking = (one for one in new if not re.search(rf"{re.escape(one.name.rstrip('/'))}(?![\w-])", text))
     return list({(one.kind, one.name): one for one in lacking}.values())
+
+
+def _routes_by_file(tree: Tree, path: str) -> bool:
+    """Without such a framework, pages/ is a folder of components whose names are no addresses."""
+    while path:
+        path = posixpath.dirname(path)
+        if _FILE_ROUTERS.search(tree.text(posixpath.join(path, "package.json"))):
+            return True
+    return False
 
 
 def _declared(line: str) -> Iterator[tuple[str, str]]:
