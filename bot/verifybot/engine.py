@@ -32,7 +32,7 @@ from verifybot.secrets.redact import Redactor
 def verify(repo: Repo, request: Request, host: Host) -> Report:
     """Raises a `VerifybotError` if the change or its rules cannot be read, and `Cancelled` on request."""
     started = time.monotonic()
-    threading.Thread(target=load_gates, args=(request.gates or GATES,)).start()
+    threading.Thread(target=load_gates, args=(request.gates or ("test", "lint_type"),)).start()
     with prepare(repo, request, host) as context:
         require_tasks(context)
         try:
@@ -102,8 +102,14 @@ def _run_side_by_side(context: Context) -> tuple[GateResult, ...]:
             results[name] = result_of(context, name)
 
     threads = [threading.Thread(target=work, args=(name,), name=name) for name in context.gates]
+    first = [thread for thread in threads if context.plan.checks_for(thread.name)]
     try:
-        for thread in threads:
+        for thread in first:
+            thread.start()
+        if first and context.change.files and not context.request.hold_code:
+            # The commands take longest, and the other gates would keep the interpreter from starting them.
+            context.runs.launcher.under_way.wait(0.3)
+        for thread in (thread for thread in threads if thread not in first):
             thread.start()
         for thread in threads:
             thread.join()

@@ -39,6 +39,8 @@ class Launcher:
         self._slots = threading.Semaphore(_AT_ONCE)
         self._claims = Claims(self._host.store, self._host.cancel)
         self._report_locks: dict[tuple[str, str], threading.Lock] = {}
+        self.under_way = threading.Event()
+        """Set once a command has been started, or answered from stored evidence."""
         self._numbers = itertools.count(1)
         self._litter: Litter | None = None
 
@@ -47,6 +49,7 @@ class Launcher:
 
         def say(text: str) -> None:
             self._host.progress(Progress(check.gate, "running", text))
+            self.under_way.set()
 
         behind = resolve(check.command, Folder(tree, check.cwd))
         site = self._sites.get(tree, say, private=check.command if behind.rewrites else "")

@@ -43,6 +43,7 @@ class Runs:
                 self.run(earlier)
         asked = (check.command, check.cwd, check.measures, check.claims, tree.commit, role == "rerun")
         captured, key = self._obtained.get(asked, lambda: self._obtain(check, tree, role))
+        self.launcher.under_way.set()
         return _run(check, tree, role, captured, key)
 
     def stored(self, check: Check, base: Tree | None = None) -> Run | None:

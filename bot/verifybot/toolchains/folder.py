@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from verifybot.git.tree import Tree
@@ -42,21 +42,17 @@ class Folder:
     def relative(self, path: str) -> str:
         return path if self.path == "." else path[len(self.path) + 1 :]
 
-    @cached_property
+    @property
     def files(self) -> list[str]:
         """Every file below the folder, relative to it."""
-        return [self.relative(path) for path in self.tree.entries if is_below(path, self.path)]
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return [name for name in self.files if "/" not in name]
+        return _listing(self)[0]
 
     def has(self, name: str) -> bool:
         return self.join(name) in self.tree
 
     def find(self, *globs: str) -> str | None:
         """The first file directly in the folder that matches one of `globs`."""
-        return next((name for glob in globs for name in self._names if fnmatchcase(name, glob)), None)
+        return next((name for glob in globs for name in _listing(self)[1] if fnmatchcase(name, glob)), None)
 
     def text(self, name: str) -> str:
         return self.tree.text(self.join(name)) if self.has(name) else ""
@@ -73,6 +69,14 @@ class Folder:
         """The files below the folder with a matching line, relative to it."""
         hits = self.tree.grep(pattern, f":(top){self.join(glob)}")
         return [self.relative(path) for path in hits if is_below(path, self.path)]
+
+
+@lru_cache(maxsize=512)
+def _listing(folder: Folder) -> tuple[list[str], list[str]]:
+    """The files below a folder, and those directly in it."""
+    prefix = "" if folder.path == "." else f"{folder.path}/"
+    files = [path[len(prefix) :] for path in folder.tree.entries if path.startswith(prefix)]
+    return files, [name for name in files if "/" not in name]
 
 
 def dig(value: Any, *keys: str) -> Any:
