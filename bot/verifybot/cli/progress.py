@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from verifybot.model.text import printable
+from verifybot.model.text import one_line
 from verifybot.runs.host import Progress
 
 if TYPE_CHECKING:
@@ -36,11 +36,7 @@ def show_progress() -> Iterator[Callable[[Progress], None]]:
 def log_progress(event: Progress) -> None:
     if event.state == "running":
         # A CI runner obeys `##[command]` anywhere in a line, and a test's name may hold one.
-        sys.stderr.write(f"{event.gate}: {_one_line(event.text).replace('##[', '## [')}\n")
-
-
-def _one_line(text: str) -> str:
-    return " ".join(printable(text).split())
+        sys.stderr.write(f"{event.gate}: {one_line(event.text).replace('##[', '## [')}\n")
 
 
 class _Board:
@@ -71,6 +67,6 @@ class _Board:
         for event in list(self._latest.values()):
             done = event.state == "finished"
             clock = "done" if done else f"{elapsed:3.0f}s"
-            text = Text(_one_line(event.text), no_wrap=True, overflow="ellipsis")
+            text = Text(one_line(event.text), no_wrap=True, overflow="ellipsis")
             table.add_row(Text(f"  {event.gate}"), Text(clock), text, style="dim" if done else "")
         return table

@@ -35,6 +35,11 @@ def printable(text: str) -> str:
     return re.sub(hidden, lambda match: _escape(ord(match[0])), text.replace("\r\n", "\n"))
 
 
+def one_line(text: str) -> str:
+    """`printable`, with all white space as single spaces."""
+    return " ".join(printable(text).split())
+
+
 def _escape(code: int) -> str:
     if 0xDC80 <= code <= 0xDCFF:  # a byte of a file name that is not UTF-8
         code -= 0xDC00

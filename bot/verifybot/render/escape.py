@@ -2,14 +2,14 @@
 
 import re
 
-from verifybot.model.text import printable
+from verifybot.model.text import one_line, printable
 
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 
 
 def escape(text: str) -> str:
     """One line that makes no markup, link, image, emoji, mention or issue reference."""
-    text = " ".join(printable(text).split())
+    text = one_line(text)
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     text = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]", r"\\\g<0>", text)
     text = re.sub(r"^(\d+)([.)])", r"\1\\\2", text)

@@ -7,7 +7,7 @@ from verifybot.gates import GATES
 from verifybot.model.findings import Finding
 from verifybot.model.report import GateResult, Report, Status
 from verifybot.model.sections import Block, Heading, Listing, Section
-from verifybot.model.text import printable, shorten, some
+from verifybot.model.text import one_line, shorten, some
 from verifybot.render.escape import code
 
 _MOST_PROBLEMS = 20
@@ -120,4 +120,4 @@ def _text(report: Report, opening: str, problems: Iterable[str], advice: str) ->
 
 def _line(text: str) -> str:
     """Quoted text cannot start a line of its own, and so cannot pass for ours."""
-    return shorten(" ".join(printable(text).split()), 500)
+    return shorten(one_line(text), 500)

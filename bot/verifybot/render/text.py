@@ -9,7 +9,7 @@ from typing import TextIO
 
 from verifybot.model.findings import Finding
 from verifybot.model.report import GateResult, Report, Status, Verdict
-from verifybot.model.text import duration, last_lines, printable, shorten
+from verifybot.model.text import duration, last_lines, one_line, printable, shorten
 from verifybot.render import assurance, sections, words
 
 BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "31", "32", "33", "35"
@@ -32,7 +32,7 @@ class Terminal:
 
     def wrap(self, text: str, indent: int) -> str:
         """One paragraph, whose first line the caller has already indented."""
-        line = " ".join(printable(text).split())
+        line = one_line(text)
         if self.width is None:
             return line
         lines = textwrap.wrap(

@@ -9,7 +9,7 @@ from typing import Any
 
 from verifybot.git.tree import Tree
 from verifybot.model import markdown
-from verifybot.model.paths import is_below
+from verifybot.model.paths import folder_of, is_below
 from verifybot.toolchains import makefile
 from verifybot.toolchains.folder import Folder, dig, strings
 from verifybot.toolchains.projects import find_projects, is_sample
@@ -91,7 +91,7 @@ def _targets(tree: Tree) -> Iterator[Mention]:
         if posixpath.basename(path) in makefile.NAMES and not is_sample(path):
             for name in makefile.read_makefile(tree.text(path)).targets:
                 if re.fullmatch(r"\w[\w:-]*", name):
-                    yield f"make {name}", Folder(tree, posixpath.dirname(path) or "."), path
+                    yield f"make {name}", Folder(tree, folder_of(path)), path
 
 
 def _workflows(tree: Tree) -> Iterator[Mention]:
@@ -117,7 +117,7 @@ def _instructions(tree: Tree) -> Iterator[Mention]:
         hidden = path.startswith(".")
         if is_sample(path) and not hidden:
             continue
-        folder = Folder(tree, "." if hidden else posixpath.dirname(path) or ".")
+        folder = Folder(tree, "." if hidden else folder_of(path))
         for block in markdown.read_markdown(tree.text(path)).blocks:
             if not isinstance(block, markdown.Fence):
                 # One word in backticks names a tool more often than it calls one.
