@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.models import KEY, reviewer_env
 from verifybot.git.changes import changed_files
+from verifybot.git.patch import by_path, hunks
 from verifybot.git.repo import Repo
 from verifybot.git.tree import Tree
 from verifybot.model.errors import UsageError
@@ -114,7 +115,8 @@ def test_a_diff_shows_every_edit_under_its_true_number(project):
         Tree(repo, project.commit({name: "".join(f"{x}\n" for x in lines) for name, lines in side.items()}))
         for side in (old, new)
     )
-    diff = Diff(Reader(Redactor(), lambda path, content: False), base, head)
+    edits = by_path(hunks(repo, base.commit, head.commit))
+    diff = Diff(Reader(Redactor(), lambda path, content: False), base, head, edits.get)
     files = changed_files(repo, base.commit, head.commit)
     assert len(files) > 40
     for file in files:

@@ -18,11 +18,14 @@ def added(project, before, after):
     return read(project, old, new)
 
 
+def hunks(project, old, new, *paths):
+    return patch.hunks(Repo.discover(project.path), old, new, paths, text=True)
+
+
 def read(project, old, new):
     files = {}
-    for piece in patch.stream_added(Repo.discover(project.path), [(new, old)]):
-        assert piece.commit == new
-        files.setdefault(piece.path, {}).update(enumerate(piece.text.split(b"\n")[:-1], piece.line))
+    for hunk in (hunk for hunk in hunks(project, old, new) if hunk.new):
+        files.setdefault(hunk.path, {}).update(zip(hunk.new, map(str.encode, hunk.added), strict=True))
     return files
 
 
@@ -45,7 +48,7 @@ def test_crlf_a_form_feed_and_a_lone_return_end_no_line(project):
     before = {"a": b"1\r\n2\r\n", "b": b""}
     after = {"a": b"1\r\n2\r\n3\r\n", "b": b"1\n\x0c\n3\r3\n4\n5\n"}
     assert added(project, before, after) == {
-        "a": {3: b"3\r"},
+        "a": {3: b"3"},
         "b": {1: b"1", 2: b"\x0c", 3: b"3\r3", 4: b"4", 5: b"5"},
     }
 
@@ -66,9 +69,8 @@ def test_a_mode_a_move_and_a_deletion_add_nothing(project):
 
 def test_the_diff_can_be_narrowed_to_literal_paths(project):
     old, new = project.commit(), project.commit({"*.md": "1\n", "a.md": "2\n"})
-    repo = Repo.discover(project.path)
-    assert patch.added_lines(repo, old, new, ["*.md"]) == {"*.md": [range(1, 2)]}
-    assert patch.added_lines(repo, old, new, ["absent"]) == {}
+    assert [(hunk.path, hunk.new) for hunk in hunks(project, old, new, "*.md")] == [("*.md", range(1, 2))]
+    assert hunks(project, old, new, "absent") == []
 
 
 def test_a_submodules_commit_is_no_content(project):
@@ -91,7 +93,8 @@ def test_attributes_and_settings_do_not_bend_the_lines(project):
     ):
         project.git("config", f"diff.{name}", value)
     before = {".gitattributes": "* -diff\n", "a": "1\n2\n3\n"}
-    assert added(project, before, {"a": b"x\n2\ny\0\n"}) == {"a": {1: b"x", 3: b"y\0"}}
+    found = hunks(project, project.commit(before), project.commit({"a": b"x\n2\ny\0\n"}))
+    assert [(list(hunk.new), hunk.added) for hunk in found] == [([1], ("x",)), ([3], ())]
 
 
 def test_the_last_of_3001_files_is_read(project):
@@ -101,8 +104,8 @@ def test_the_last_of_3001_files_is_read(project):
     subprocess.run(
         ["git", "fast-import", "--quiet"], cwd=project.path, input=(header + stream).encode(), check=True
     )
-    lines = patch.added_lines(Repo.discover(project.path), old, project.git("rev-parse", "many"))
-    assert len(lines) == 3001 and lines["f3000"] == [range(1, 2)]
+    lines = read(project, old, project.git("rev-parse", "many"))
+    assert len(lines) == 3001 and lines["f3000"] == {1: b"x"}
 
 
 @pytest.mark.parametrize("cut", ["head -c -2", "head -n -1", "head -n 0"])
@@ -112,7 +115,7 @@ def test_a_patch_that_is_cut_short_is_an_error(project, tmp_path, cut):
     (tmp_path / "git").chmod(0o755)
     repo = Repo.discover(project.path).with_env(PATH=f"{tmp_path}:{os.environ['PATH']}")
     with pytest.raises(GitError, match="not read whole"):
-        patch.added_lines(repo, old, new)
+        patch.hunks(repo, old, new)
 
 
 @pytest.mark.parametrize("block", [1, 37, 1 << 20])
@@ -141,6 +144,13 @@ def test_random_edits_agree_with_gits_own_count_and_with_the_files(project, monk
         new = found.get(name, {})
         assert len(new) == int(count)
         now = after[name].removesuffix(b"\n").split(b"\n") if after[name] else []
-        assert all(now[number - 1] == text for number, text in new.items())
+        assert all(now[number - 1].removesuffix(b"\r") == text for number, text in new.items())
         old = iter(before[name].split(b"\n"))
         assert all(text in old for number, text in enumerate(now, 1) if number not in new)
+    for name, own in patch.by_path(
+        hunks(project, *project.git("rev-parse", "HEAD~", "HEAD").split())
+    ).items():
+        text = after[name]
+        for hunk in reversed(own):
+            text = patch.undo(hunk, before[name], text)
+        assert text == before[name]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from verifybot.git.remote import with_token
+from verifybot.git.remote import fetch_mirror, with_token
 from verifybot.git.repo import GitError, Repo
 from verifybot.model.errors import CannotVerify
 from verifybot.model.findings import digest
@@ -22,7 +22,6 @@ _NETWORK_VARIABLES = (
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
 )
-_HOUSEKEEPING = ("-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false")
 _NETWORK_FAULTS = ("unable to access", "RPC failed", "could not read Username", "remote ref")
 
 
@@ -50,13 +49,8 @@ def _fetch(job: Job, repo: Repo, target: Target) -> str:
     # Flat names of our own: a branch `a` may be deleted, and `a/b` made in its place.
     base_ref = f"refs/heads/{target.base_name}"
     local = {ref: f"refs/mirror/{digest(ref)[:20]}" for ref in (base_ref, target.head_ref)}
-    refs = [*(f"+{theirs}:{ours}" for theirs, ours in local.items()), "+refs/tags/*:refs/tags/*"]
     try:
-        if not (repo.git_dir / "HEAD").exists():
-            repo.run("init", "--quiet", "--bare", "--template=")
-        options = ("--quiet", "--prune", "--no-tags", "--no-write-fetch-head")
-        remote = _logged_in(job, repo, target.clone_url)
-        remote.run(*_HOUSEKEEPING, "fetch", *options, "--end-of-options", target.clone_url, *refs)
+        fetch_mirror(_logged_in(job, repo, target.clone_url), target.clone_url, local)
     except GitError as error:
         raise FetchFailed(str(error)) from None
     base = repo.resolve(target.base or local[base_ref])

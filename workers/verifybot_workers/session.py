@@ -83,7 +83,7 @@ def open_session(job: Job, subject: Subject) -> Iterator[Session]:
     target, settings = subject.target, job.settings
     assert target
     with fetched(job, target) as (repo, base), work_folder(settings.data_dir) as folder:
-        merge_base = repo.attempt("merge-base", base, target.head).stdout.decode().strip() or base
+        merge_base = repo.merge_base(base, target.head) or base
         files = changed_files(repo, merge_base, target.head)
         content = digest(target.base_name, *(f"{f.old_path}\0{f.path}\0{f.mode}\0{f.blob}" for f in files))
         request = _granted(job, subject, content, _request(subject, target, base))

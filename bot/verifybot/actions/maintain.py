@@ -61,12 +61,9 @@ def publish(work: Work) -> int:
     # The store starts empty, so the pull request and the issue are themselves the record of earlier passes.
     github, repo, store = connect(inputs), inputs.repo(), FileStore(work_folder() / "store")
 
-    def is_merged(tip: str) -> bool:
-        return repo.attempt("merge-base", "--is-ancestor", tip, done.commit).returncode == 0
-
     try:
         runner.add_summary(f"{track(github, store, done)}\n\n")
-        runner.add_summary(propose(github, store, done, is_merged))
+        runner.add_summary(propose(github, store, done, lambda tip: repo.is_ancestor(tip, done.commit)))
     except (CannotShip, GitHubError) as error:
         reason = str(error) if isinstance(error, CannotShip) else prose(str(error))
         runner.add_summary(f"**Blocked.** {reason}\n\n{_PERMISSIONS}\n")

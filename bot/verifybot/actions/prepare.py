@@ -7,7 +7,7 @@ from pathlib import Path
 from verifybot.actions import runner
 from verifybot.actions.events import branch_tip, target_of
 from verifybot.actions.state import Inputs, Target, Work
-from verifybot.git.remote import fetch_change, with_token
+from verifybot.git.remote import fetch_change, has_stored_login, with_token
 from verifybot.git.repo import GitError, Repo
 from verifybot.model.errors import CannotVerify, VerifybotError
 from verifybot.secrets.redact import Redactor
@@ -50,7 +50,7 @@ def _fetch(repo: Repo, target: Target, token: str, *, whole: bool) -> str:
 
 
 def _warn_of_stored_login(repo: Repo) -> None:
-    if repo.attempt("config", "--local", "--includes", "--get-regexp", r"^http\..*extraheader$").stdout:
+    if has_stored_login(repo):
         runner.annotate(
             "warning",
             "actions/checkout left a token in the git config, where the repository's commands can read it. "

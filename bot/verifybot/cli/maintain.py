@@ -8,8 +8,8 @@ from pathlib import Path
 
 from verifybot.cli.arguments import add_directory, local_host, repo_from
 from verifybot.cli.progress import show_progress
+from verifybot.git.patch import apply_patch
 from verifybot.git.repo import GitError, Repo
-from verifybot.git.steps import apply_patch
 from verifybot.maintenance.result import EXIT_CODES
 from verifybot.maintenance.run import maintain
 from verifybot.model.errors import CannotVerify

@@ -11,7 +11,7 @@ from verifybot.cli.arguments import add_directory, add_rules, config_from, gates
 from verifybot.engine import check_gate_names
 from verifybot.gates import GATES
 from verifybot.git.changes import Refs, default_base, named_commit
-from verifybot.git.merged import merged_changes
+from verifybot.git.log import merged_changes
 from verifybot.git.tree import Tree
 from verifybot.model.errors import UsageError
 from verifybot.policy.request import ConfigFile, Request

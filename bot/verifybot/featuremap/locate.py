@@ -1,7 +1,5 @@
 """Finds maps by their structure."""
 
-import os
-import posixpath
 import re
 
 from verifybot.git.tree import Tree
@@ -26,7 +24,7 @@ def find_maps(tree: Tree) -> list[str]:
             continue
         if match[1] != path:
             found.add(match[1])
-        elif entry.mode == SYMLINK_MODE and has_features(tree, target := _followed(tree, path)):
+        elif entry.mode == SYMLINK_MODE and has_features(tree, target := tree.real_path(path) or "."):
             found.add(target)
     return sorted(found)
 
@@ -63,10 +61,3 @@ def home_of(folder: str) -> str:
     """The folder of the project that a map describes, where its commands run."""
     match = re.match(rf"(.+)/{_TOOL}/skills/[^/]+$", folder)
     return match[1] if match else "."
-
-
-def _followed(tree: Tree, path: str) -> str:
-    entry = tree.entries.get(path)
-    if entry is None or entry.mode != SYMLINK_MODE:
-        return path
-    return inside(posixpath.dirname(path), os.fsdecode(tree.repo.run("cat-file", "blob", entry.blob))) or "."

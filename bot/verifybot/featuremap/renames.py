@@ -17,7 +17,8 @@ from verifybot.featuremap.sources import (
     spelling,
 )
 from verifybot.git.changes import changed_files
-from verifybot.git.steps import Hunk, hunks, message_of
+from verifybot.git.log import message_of
+from verifybot.git.patch import Hunk, hunks
 from verifybot.git.tree import Tree
 from verifybot.model.change import FileStatus
 
@@ -87,7 +88,7 @@ class Step:
 
     @cached_property
     def hunks(self) -> list[Hunk]:
-        return hunks(self._repo, self.before.tree.commit, self.commit)
+        return hunks(self._repo, self.before.tree.commit, self.commit, text=True)
 
     @cached_property
     def message(self) -> str:
@@ -149,7 +150,7 @@ class Step:
             was, now = (re.compile(rf"{re.escape(text)}(?![\w-])") for text in (old, new))
         seen = set()
         for hunk in (hunk for hunk in self.hunks if shows_intent(hunk.path) and hunk.path not in seen):
-            line = next((at for at, text in enumerate(hunk.added, hunk.line) if now.search(text)), None)
+            line = next((at for at, text in enumerate(hunk.added, hunk.new.start) if now.search(text)), None)
             if line and any(map(was.search, [*hunk.removed, *hunk.added])):
                 seen.add(hunk.path)
                 yield f"The same commit made that change in {hunk.path}:{line}."
@@ -172,7 +173,7 @@ def _successors(name: Name, pattern: re.Pattern[str], hunk: Hunk) -> Iterator[tu
         text, before = name.text[2:] if dashless else name.text, peers.findall(old)
         known = {word for line in hunk.removed for word in peers.findall(line)}
         scored = []
-        for line, new in enumerate(hunk.added[:200], hunk.line):
+        for line, new in enumerate(hunk.added[:200], hunk.new.start):
             after = peers.findall(new)
             if (
                 text in before

@@ -1,12 +1,13 @@
 """Everything that a gate may look at."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verifybot.gates import GATES
-from verifybot.git.patch import added_lines
+from verifybot.git.patch import Hunk, by_path, hunks
 from verifybot.git.repo import Repo
 from verifybot.git.tree import Tree
 from verifybot.model.change import Change
@@ -48,7 +49,7 @@ class Context:
     reviewing: "Once[Session]" = field(default_factory=Once)
     """Gates share one reviewer budget: see `gates.review.model.session_of`."""
     _runs: "Once[Runs]" = field(default_factory=Once)
-    _added: Once[dict[str, list[range]]] = field(default_factory=Once)
+    _hunks: Once[dict[str, list[Hunk]]] = field(default_factory=Once)
 
     @property
     def config(self) -> Config:
@@ -84,12 +85,15 @@ class Context:
         """By fingerprint. The engine applies them; a gate only looks whether a failure still counts."""
         return {waiver.fingerprint: waiver for waiver in (*self.rules.waivers(), *self.request.waivers)}
 
+    def hunks(self, path: str) -> list[Hunk]:
+        """How the candidate's file differs from the merge base's. The patch is read once for all gates."""
+        ends = self.change.merge_base, self.change.candidate
+        return self._hunks.get((), lambda: by_path(hunks(self.repo, *ends))).get(path, [])
+
     def added_lines(self, path: str) -> list[range]:
-        """The lines of the candidate's file that the merge base lacks."""
-        change = self.change
-        return self._added.get((), lambda: added_lines(self.repo, change.merge_base, change.candidate)).get(
-            path, []
-        )
+        return [hunk.new for hunk in self.hunks(path) if hunk.new]
 
     def is_added(self, path: str, line: int) -> bool:
-        return any(line in lines for lines in self.added_lines(path))
+        own = self.hunks(path)
+        after = bisect_right(own, line, key=lambda hunk: hunk.new.start)
+        return after > 0 and line in own[after - 1].new

@@ -168,9 +168,8 @@ def named_commit(repo: Repo, ref: str, flag: str) -> str:
 def _merge_base(repo: Repo, base: str, head: str, base_name: str) -> str:
     if base == head:
         return head
-    done = repo.attempt("merge-base", base, head)
-    if done.returncode == 0:
-        return done.stdout.decode().strip()
+    if found := repo.merge_base(base, head):
+        return found
     if repo.shallow_commits():
         raise _too_shallow(base_name)
     raise CannotVerify(f"The head shares no history with {base_name}. Name the right branch with --base.")

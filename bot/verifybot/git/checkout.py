@@ -17,15 +17,8 @@ def check_out(repo: Repo, commit: str, root: Path, index: Path) -> Repo:
     """
     root.mkdir(parents=True)
     view = replace(repo, work_tree=root)
-    settings = (
-        "core.sparseCheckout=false",
-        "core.splitIndex=false",
-        "submodule.recurse=false",
-        "checkout.workers=0",
-    )
-    view.with_env(GIT_INDEX_FILE=str(index)).run(
-        *(word for setting in settings for word in ("-c", setting)), "read-tree", "--reset", "-u", commit
-    )
+    settings = (("core.sparseCheckout", "false"), ("submodule.recurse", "false"), ("checkout.workers", "0"))
+    view.with_index(index).with_settings(*settings).run("read-tree", "--reset", "-u", commit)
 
     git_dir = root / ".git"
     (git_dir / "objects" / "info").mkdir(parents=True)

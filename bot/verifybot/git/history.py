@@ -1,4 +1,4 @@
-"""Every version of a file that a series of commits brings, and searches of whole trees."""
+"""Every version of a file that a series of commits brings."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -75,15 +75,6 @@ def blob_sizes(repo: Repo, blobs: Iterable[str]) -> dict[str, int]:
     if len(sizes) != len(wanted) or not all(map(str.isdigit, sizes)):
         raise GitError("git could not read every file of the change. Run `git fsck`, or clone again.")
     return dict(zip(wanted, map(int, sizes), strict=True))
-
-
-def files_holding(repo: Repo, commit: str, needles: Iterable[bytes]) -> list[str]:
-    """The paths in a commit that hold any of these one-line strings, which reach git through a pipe."""
-    options = ("--fixed-strings", "--files-with-matches", "--text", "--no-color", "--no-recurse-submodules")
-    done = repo.attempt("grep", *options, "-z", "-f", "-", commit, "--", stdin=b"\n".join(needles))
-    if done.returncode > 1:
-        raise GitError(f"git could not search commit {commit[:10]}. Run `git fsck`, or clone again.")
-    return [name.partition(":")[2] for name in os.fsdecode(done.stdout).split("\0")[:-1]]
 
 
 def _cut_short() -> GitError:

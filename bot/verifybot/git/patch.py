@@ -1,9 +1,9 @@
-"""Streams the lines that commits add, with their true line numbers, from one git process."""
+"""The one reader of git's patches, and patches as text."""
 
 import codecs
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
 from verifybot.git.changes import DIFF_OPTIONS
@@ -11,105 +11,127 @@ from verifybot.git.repo import GitError, Repo
 from verifybot.model.change import SUBMODULE_MODE
 
 _BLOCK = 1 << 20
-_PATCH = ("--patch", "--unified=0", "--text", "--full-index", "--no-color", "--no-prefix")
-_HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@")
+_LONGEST_LINE = 2000
+_PATCH = ("--patch", "--unified=0", "--text", "--no-color", "--no-prefix")
+_HUNK = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _END_OF_BODY = re.compile(rb"\n[^-+\\]")
-_NEW_MODE = re.compile(rb"(?:new file mode|new mode|index \S+) (\d{6})")
+_MODE = re.compile(rb"(?:(?:new|deleted) file mode|new mode|index \S+) (\d{6})")
 
 
-class Added(NamedTuple):
-    """Consecutive added lines of one file. A long run arrives in pieces that end at line ends."""
+class Hunk(NamedTuple):
+    """Consecutive lines that differ. Only a line feed ends a line."""
 
-    commit: str
     path: str
-    blob: str
-    """The whole file as that commit has it."""
-    line: int
-    """The number of the first line. Only a line feed ends a line."""
-    text: bytes
-    """The lines, each ending in a line feed, with any carriage returns kept."""
+    """The new path; for a deleted file, the one that it had."""
+    old: range
+    new: range
+    """Line numbers. An empty range starts at the line that follows."""
+    removed: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    """The start of each line, where that was asked for and the hunk is not binary."""
 
 
-def stream_added(repo: Repo, pairs: Iterable[tuple[str, str]], paths: Iterable[str] = ()) -> Iterator[Added]:
-    """What each `(commit, parent)` adds to its parent. Raises `GitError` if the output is not whole."""
-    asked = "".join(f"{commit} {parent}\n" for commit, parent in pairs).encode()
-    options = ("--stdin", "--always", *DIFF_OPTIONS, *_PATCH)
-    with repo.stream("diff-tree", *options, "--", *paths, stdin=asked) as out:
-        seen = yield from _PatchReader(out).read()
-    if seen != asked.count(b"\n"):
-        raise GitError("git's patch ended before the last commit, so the change was not read whole.")
-
-
-def added_lines(repo: Repo, old: str, new: str, paths: Iterable[str] = ()) -> dict[str, list[range]]:
-    """For each file, the lines of commit `new` that commit `old` lacks.
+def hunks(repo: Repo, old: str, new: str, paths: Iterable[str] = (), *, text: bool = False) -> list[Hunk]:
+    """How commit `new` differs from commit `old`. Raises `GitError` if git's output is not whole.
 
     `paths` narrows the diff. A rename is seen only if both of its names are among them.
     """
-    lines: dict[str, list[range]] = {}
-    for added in stream_added(repo, [(new, old)], paths):
-        lines.setdefault(added.path, []).append(range(added.line, added.line + added.text.count(b"\n")))
-    return lines
+    options = ("--stdin", "--always", *DIFF_OPTIONS, *_PATCH)
+    with repo.stream("diff-tree", *options, "--", *paths, stdin=f"{new} {old}\n".encode()) as out:
+        if not out.readline():  # the commit's id
+            raise _cut_short()
+        return list(_PatchReader(out, text).read())
+
+
+def by_path(found: Iterable[Hunk]) -> dict[str, list[Hunk]]:
+    files: dict[str, list[Hunk]] = {}
+    for hunk in found:
+        files.setdefault(hunk.path, []).append(hunk)
+    return files
+
+
+def undo(hunk: Hunk, old: bytes, new: bytes) -> bytes:
+    """`new`, with this one hunk as `old` has it."""
+    before, after = (re.findall(rb"[^\n]*\n|[^\n]+", content) for content in (old, new))
+    after[hunk.new.start - 1 : hunk.new.stop - 1] = before[hunk.old.start - 1 : hunk.old.stop - 1]
+    return b"".join(after)
+
+
+def patch_between(repo: Repo, old: str, new: str) -> str:
+    options = (*DIFF_OPTIONS, "--patch", "--no-color", "--src-prefix=a/", "--dst-prefix=b/")
+    return os.fsdecode(repo.run("diff-tree", *options, old, new))
+
+
+def apply_patch(repo: Repo, patch: str) -> None:
+    """All of it or none. git refuses a path beyond a link, and a file that has changed meanwhile."""
+    repo.run("apply", "--whitespace=nowarn", "-", stdin=os.fsencode(patch))
 
 
 class _PatchReader:
     """Reads headers line by line and hunk bodies block by block, which keeps Python off the hot path."""
 
-    def __init__(self, source: IO[bytes]) -> None:
+    def __init__(self, source: IO[bytes], text: bool) -> None:
         self._source = source
+        self._text = text
         self._buffer = b""
         self._at = 0
 
-    def read(self) -> Generator[Added, None, int]:
-        """Yields what is added, and returns how many commits the patch covered."""
-        commit = path = blob = ""
-        submodule = False
-        commits = 0
+    def read(self) -> Iterator[Hunk]:
+        path, submodule = "", False
         while self._fill():
             end = self._buffer.index(b"\n", self._at)
             header, self._at = self._buffer[self._at : end], end + 1
-            if hunk := _HUNK.match(header):
-                line, count = int(hunk[1]), int(hunk[2] or 1)
-                for text in self._body():
-                    if not submodule:
-                        yield Added(commit, path, blob, line, text)
-                    line += text.count(b"\n")
-                if line != int(hunk[1]) + count:
-                    raise GitError(f"git's patch for {path} was cut short, so it was not read whole.")
-            elif header.startswith(b"+++ "):
+            if spans := _HUNK.match(header):
+                hunk = self._with_body(Hunk(path, _span(spans[1], spans[2]), _span(spans[3], spans[4])))
+                if not submodule:
+                    yield hunk
+            elif header.startswith((b"--- ", b"+++ ")) and header[4:] != b"/dev/null":
                 path = _unquote(header[4:].removesuffix(b"\t"))
             elif header.startswith(b"diff --git "):
                 submodule = False
-            elif header.isalnum():
-                commit, commits = header.decode(), commits + 1
-            else:
-                if header.startswith(b"index "):
-                    blob = header.split(b" ")[1].rpartition(b".")[2].decode()
-                if mode := _NEW_MODE.match(header):
-                    submodule = mode[1].decode() == SUBMODULE_MODE
-        return commits
+            elif mode := _MODE.match(header):
+                submodule = mode[1].decode() == SUBMODULE_MODE
 
     def _fill(self) -> bool:
         """Makes sure that the buffer holds at least one more line, and only whole lines."""
         if self._at == len(self._buffer):
             self._buffer, self._at = self._source.read(_BLOCK) + self._source.readline(), 0
             if self._buffer and not self._buffer.endswith(b"\n"):
-                raise GitError("git's patch was cut short, so the change was not read whole.")
+                raise _cut_short()
         return bool(self._buffer)
 
-    def _body(self) -> Iterator[bytes]:
-        """The added lines of one hunk. Without context lines, all removals come before all additions."""
+    def _with_body(self, hunk: Hunk) -> Hunk:
+        """Without context lines, all removals come before all additions."""
+        count, binary = 0, False
+        lines: list[str] = []
         while self._fill() and self._buffer[self._at] in b"-+\\":
             stop = _END_OF_BODY.search(self._buffer, self._at)
             end = stop.start() + 1 if stop else len(self._buffer)
-            start, self._at = self._at, end
-            if self._buffer[start] != ord("+"):
-                start = self._buffer.find(b"\n+", start, end) + 1 or end
-            note = self._buffer.find(b"\n\\", start, end)  # "\ No newline at end of file"
-            if start < end:
-                yield self._buffer[start + 1 : note + 1 if note >= 0 else end].replace(b"\n+", b"\n")
+            block, self._at = self._buffer[self._at : end], end
+            # "\ No newline at end of file" is no line.
+            count += block.count(b"\n") - block.count(b"\n\\") - block.startswith(b"\\")
+            binary = binary or b"\0" in block
+            if self._text and not binary:
+                kept = (line[1:_LONGEST_LINE] for line in block.split(b"\n")[:-1] if line[:1] != b"\\")
+                lines += (line.decode(errors="replace").removesuffix("\r") for line in kept)
+        if count != len(hunk.old) + len(hunk.new):
+            raise _cut_short()
+        removed = len(hunk.old)
+        return hunk if binary else hunk._replace(removed=tuple(lines[:removed]), added=tuple(lines[removed:]))
+
+
+def _span(start: bytes, count: bytes | None) -> range:
+    """git numbers an empty side by the line before it."""
+    size = int(count or 1)
+    first = int(start) + (size == 0)
+    return range(first, first + size)
 
 
 def _unquote(name: bytes) -> str:
     if name.startswith(b'"'):
         name = codecs.escape_decode(name[1:-1])[0]
     return os.fsdecode(name)
+
+
+def _cut_short() -> GitError:
+    return GitError("git's patch was cut short, so the change was not read whole.")

@@ -1,10 +1,12 @@
 """Fetches with a token that is written to no file and put on no command line."""
 
 import base64
+from collections.abc import Mapping
 
 from verifybot.git.repo import Repo
 
 _FIRST_DEPTH, _GROWTH, _ATTEMPTS = 64, 8, 3
+_HOUSEKEEPING = ("-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 
 
@@ -36,3 +38,16 @@ def fetch_change(repo: Repo, url: str, base: str, head: str, *, whole: bool = Fa
         if repo.shallow_commits().isdisjoint(repo.text("rev-list", f"{kept}...{head}", "--").split()):
             break
     return repo.text("rev-parse", f"{kept}^{{commit}}")
+
+
+def fetch_mirror(repo: Repo, url: str, refs: Mapping[str, str]) -> None:
+    """Makes the bare repository if need be, and fetches all tags, and each remote ref under our name for it."""
+    if not (repo.git_dir / "HEAD").exists():
+        repo.run("init", "--quiet", "--bare", "--template=")
+    specs = [*(f"+{theirs}:{ours}" for theirs, ours in refs.items()), "+refs/tags/*:refs/tags/*"]
+    repo.run(*_HOUSEKEEPING, *_FETCH, "--prune", "--end-of-options", url, *specs)
+
+
+def has_stored_login(repo: Repo) -> bool:
+    asked = ("config", "--local", "--includes", "--get-regexp", r"^http\..*extraheader$")
+    return bool(repo.attempt(*asked).stdout)

@@ -83,6 +83,10 @@ class Repo:
             variables |= {f"GIT_CONFIG_KEY_{index}": name, f"GIT_CONFIG_VALUE_{index}": value}
         return self.with_env(**variables)
 
+    def with_index(self, index: Path) -> "Repo":
+        """With an index file of our own, which git must not split into the git directory."""
+        return self.with_env(GIT_INDEX_FILE=str(index)).with_settings(("core.splitIndex", "false"))
+
     @property
     def object_dirs(self) -> list[Path]:
         """Where this repository's objects are, those of a working-tree snapshot included."""
@@ -139,6 +143,13 @@ class Repo:
         done = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         sha = done.stdout.decode().strip()
         return sha if done.returncode == 0 and sha.isalnum() else None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        """None if they share no history, or if the repository lacks one of them."""
+        return self.attempt("merge-base", one, other).stdout.decode().strip() or None
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", commit, of).returncode == 0
 
     def shallow_commits(self) -> set[str]:
         """The commits whose parents a shallow clone lacks."""

@@ -31,10 +31,9 @@ def snapshot_tree(repo: Repo, index: Path) -> str:
     if (repo.git_dir / "index").exists():
         # The copy keeps its time: git relies on it to spot files that changed just as it was written.
         shutil.copy2(repo.git_dir / "index", index)
-    private = _with_index(repo, index)
-    settings = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
-    _distrust_promises(private, settings)
-    done = private.attempt(*settings, "add", "--all", "--ignore-errors")
+    private = repo.with_index(index).with_settings(("core.safecrlf", "false"))
+    _distrust_promises(private)
+    done = private.attempt("add", "--all", "--ignore-errors")
     faults = [
         line
         for line in done.stderr.decode(errors="replace").splitlines()
@@ -43,17 +42,17 @@ def snapshot_tree(repo: Repo, index: Path) -> str:
     ]
     if done.returncode and faults:
         raise GitError(f"git could not read the working tree: {' '.join(faults[:3])}")
-    return private.text(*settings, "write-tree")
+    return private.text("write-tree")
 
 
-def _distrust_promises(repo: Repo, settings: tuple[str, ...]) -> None:
+def _distrust_promises(repo: Repo) -> None:
     """Files marked assume-unchanged or skip-worktree are run as they are on disk, so they must be read."""
     assert repo.work_tree
     listed = repo.run("ls-files", "-v", "-z").split(b"\0")[:-1]
     root = os.fsencode(repo.work_tree) + b"/"
     marked = [line[2:] for line in listed if line[:1] in b"hSs" and os.path.lexists(root + line[2:])]
     for flag in ("--no-assume-unchanged", "--no-skip-worktree") if marked else ():
-        repo.run(*settings, "update-index", flag, "-z", "--stdin", stdin=b"\0".join([*marked, b""]))
+        repo.run("update-index", flag, "-z", "--stdin", stdin=b"\0".join([*marked, b""]))
 
 
 def commit_tree(repo: Repo, tree: str, *parents: str) -> str:
@@ -64,29 +63,22 @@ def commit_tree(repo: Repo, tree: str, *parents: str) -> str:
 
 def modified_since(repo: Repo, index: Path) -> list[str]:
     """The files in `index` whose content in the working tree is no longer what it records."""
-    private = _with_index(repo, index)
+    private = repo.with_index(index)
     differing = ("diff-files", "--name-only", "-z", "--ignore-submodules=all")
     if not private.run(*differing):
         return []
-    with (
-        _refreshing
-    ):  # a second git would give up on the locked index, and mere new times would count as edits
-        private.attempt(
-            "-c", "core.splitIndex=false", "update-index", "-q", "--ignore-submodules", "--refresh"
-        )
+    # A second git would give up on the locked index, and mere new times would count as edits.
+    with _refreshing:
+        private.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
     return os.fsdecode(private.run(*differing)).split("\0")[:-1]
 
 
 def has_edited_submodules(repo: Repo, index: Path) -> bool:
     """A tree records only a submodule's commit, and nothing of uncommitted work inside it."""
-    return b":160000 " in _with_index(repo, index).run("diff-files", "--raw", "--ignore-submodules=none")
+    return b":160000 " in repo.with_index(index).run("diff-files", "--raw", "--ignore-submodules=none")
 
 
 def untracked_since(repo: Repo, index: Path) -> list[str]:
     """The files that `index` lacks and that are not ignored."""
-    listing = _with_index(repo, index).run("ls-files", "--others", "--exclude-standard", "-z")
+    listing = repo.with_index(index).run("ls-files", "--others", "--exclude-standard", "-z")
     return os.fsdecode(listing).split("\0")[:-1]
-
-
-def _with_index(repo: Repo, index: Path) -> Repo:
-    return repo.with_env(GIT_INDEX_FILE=str(index))

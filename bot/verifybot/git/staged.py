@@ -16,10 +16,10 @@ def staged_tree(repo: Repo, index: Path) -> str:
     source = named if named.parent == repo.git_dir.resolve() else repo.git_dir / "index"
     if source.is_file():
         shutil.copy2(source, index)
-    private = repo.with_env(GIT_INDEX_FILE=str(index))
+    private = repo.with_index(index)
     if private.run("ls-files", "--unmerged"):
         raise UsageError("Some files have unresolved conflicts. Resolve and stage them first.")
-    return private.text("-c", "core.splitIndex=false", "write-tree")
+    return private.text("write-tree")
 
 
 def next_parents(repo: Repo) -> list[str]:

@@ -10,6 +10,8 @@ from verifybot.model.change import SUBMODULE_MODE, SYMLINK_MODE
 from verifybot.model.paths import inside
 from verifybot.model.text import decode
 
+_MOST_LINKS = 8
+
 
 class Entry(NamedTuple):
     mode: str
@@ -62,14 +64,28 @@ class Tree:
         entries = self.entries if "entries" in self.__dict__ else self._list(*paths)
         return [path for path in paths if path in entries]
 
-    def _blob(self, path: str, hops: int = 8) -> str | None:
+    def _blob(self, path: str, hops: int = _MOST_LINKS) -> str | None:
         entry = (self.entries if "entries" in self.__dict__ else self._list(path)).get(path)
         if entry is None or entry.mode == SUBMODULE_MODE:
             return None
         if entry.mode != SYMLINK_MODE:
             return entry.blob
-        target = inside(os.path.dirname(path), os.fsdecode(self.repo.run("cat-file", "blob", entry.blob)))
+        target = self._target(path, entry)
         return self._blob(target, hops - 1) if target and hops else None
+
+    def _target(self, link: str, entry: Entry, *below: str) -> str | None:
+        written = os.fsdecode(self.repo.run("cat-file", "blob", entry.blob))
+        return inside(os.path.dirname(link), "/".join([written, *below]))
+
+    def real_path(self, path: str, hops: int = _MOST_LINKS) -> str | None:
+        """`path` with the tree's links followed; None if one of them leaves the repository, or loops."""
+        parts = path.split("/")
+        for size in range(1, len(parts) + 1):
+            link = "/".join(parts[:size])
+            if (entry := self.entries.get(link)) and entry.mode == SYMLINK_MODE:
+                onward = self._target(link, entry, *parts[size:])
+                return self.real_path(onward, hops - 1) if onward and hops else None
+        return path
 
     def preload(self, paths: Iterable[str]) -> None:
         """Fetches several files with one git process, ahead of `read`."""
@@ -85,10 +101,17 @@ class Tree:
 
     def grep(self, pattern: str, *globs: str) -> list[str]:
         """The text files, among those that match `globs`, with a line that matches an extended regex."""
-        search = ("grep", "-z", "-l", "-I", "--no-color", "--no-recurse-submodules", "-E", "-e", pattern)
-        done = self.repo.attempt("--no-literal-pathspecs", *search, self.commit, "--", *globs)
-        if done.returncode > 1:
-            raise GitError(f"git grep failed: {done.stderr.decode(errors='replace').strip()}")
+        return self._search(("-I", "-E", "-e", pattern), globs)
+
+    def holding(self, needles: Iterable[bytes]) -> list[str]:
+        """The files that hold any of these one-line strings, which reach git through a pipe."""
+        return self._search(("--text", "--fixed-strings", "-f", "-"), (), b"\n".join(needles))
+
+    def _search(self, how: Iterable[str], globs: Iterable[str], stdin: bytes = b"") -> list[str]:
+        search = ("--no-literal-pathspecs", "grep", "-z", "-l", "--no-color", "--no-recurse-submodules", *how)
+        done = self.repo.attempt(*search, self.commit, "--", *globs, stdin=stdin)
+        if done.returncode > 1:  # what git says may quote a needle, and that may be a secret
+            raise GitError(f"git could not search commit {self.commit[:10]}. Run `git fsck`, or clone again.")
         return [hit.partition(":")[2] for hit in os.fsdecode(done.stdout).split("\0")[:-1]]
 
     def text(self, path: str) -> str:

@@ -4,10 +4,9 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 from verifybot.featuremap.reader import FeatureMap, read_map
-from verifybot.git.steps import with_files
+from verifybot.git.compose import with_files
 from verifybot.git.tree import Tree
 from verifybot.maintenance.result import Correction, Edit, File
 from verifybot.model.paths import inside
@@ -23,7 +22,6 @@ class Refused(Exception):
 class Draft:
     head: Tree
     folder: str
-    index: Path
     files: Mapping[str, File] = field(default_factory=dict)
     corrections: tuple[tuple[str, Correction], ...] = ()
 
@@ -32,7 +30,7 @@ class Draft:
         if not self.files:
             return self.head
         files = {path: (file.mode, file.content) for path, file in self.files.items()}
-        return Tree(self.head.repo, with_files(self.head.repo, self.head.commit, files, self.index))
+        return with_files(self.head, files)
 
     @cached_property
     def map(self) -> FeatureMap:

@@ -7,7 +7,7 @@ from functools import cached_property
 from verifybot.featuremap.names import Name
 from verifybot.featuremap.renames import Fate, Step
 from verifybot.featuremap.sources import Sources
-from verifybot.git.steps import line_of, removals, steps_matching
+from verifybot.git.log import line_of, removals, steps_matching
 from verifybot.git.tree import Tree
 
 DEPTH = 1000

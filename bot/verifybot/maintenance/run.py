@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from verifybot.featuremap.locate import choose_map
 from verifybot.featuremap.reader import WARNING
+from verifybot.git.log import line_of
+from verifybot.git.patch import patch_between
 from verifybot.git.repo import Repo
 from verifybot.git.snapshot import commit_tree, snapshot_tree, with_scratch_objects
-from verifybot.git.steps import line_of, patch_between
 from verifybot.git.tree import Tree
 from verifybot.maintenance.draft import Draft
 from verifybot.maintenance.driving import confirm, drive_map
@@ -97,7 +98,7 @@ def _begin(head: Tree, skill: str | None, host: Host, redactor: Redactor, folder
     settings = config.maintain or MaintainSection()
     target = choose_map(head, skill or settings.skill)
     history = History(head, target)
-    draft = tidy_index(Draft(head, target, folder / "draft-index"), history)
+    draft = tidy_index(Draft(head, target), history)
     bench = Bench(head, config, host, folder, settings.timeout)
     session = _session(head, config, host, redactor, folder)
     work = Work(settings, draft, history, survey(draft.tree, draft.map, history), bench, session)

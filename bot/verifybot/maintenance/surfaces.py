@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from verifybot.featuremap.reader import FeatureMap
 from verifybot.featuremap.sources import is_product
-from verifybot.git.steps import hunks
+from verifybot.git.patch import hunks
 from verifybot.git.tree import Tree
 from verifybot.maintenance.result import Surface
 from verifybot.model.paths import is_source
@@ -34,13 +34,15 @@ def unmapped(since: Tree, head: Tree, feature_map: FeatureMap) -> list[Surface]:
     if since.commit == head.commit:
         return []
     changes = [
-        h for h in hunks(head.repo, since.commit, head.commit) if is_product(h.path) and is_source(h.path)
+        h
+        for h in hunks(head.repo, since.commit, head.commit, text=True)
+        if is_product(h.path) and is_source(h.path)
     ]
     old = {found for hunk in changes for line in hunk.removed for found in _declared(line)}
     new = [
         Surface(kind, name, hunk.path, number)
         for hunk in changes
-        for number, line in enumerate(hunk.added, hunk.line)
+        for number, line in enumerate(hunk.added, hunk.new.start)
         for kind, name in _declared(line)
         if (kind, name) not in old
     ]

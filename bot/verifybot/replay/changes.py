@@ -12,7 +12,7 @@ from verifybot import __version__
 from verifybot.engine import verify
 from verifybot.gates import GATES
 from verifybot.git.changes import Refs
-from verifybot.git.merged import Merged
+from verifybot.git.log import Merged
 from verifybot.git.repo import Repo
 from verifybot.model.errors import Cancelled, VerifybotError
 from verifybot.model.findings import digest

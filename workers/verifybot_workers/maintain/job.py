@@ -75,7 +75,7 @@ def _reach(job: Job, key: str, stack: ExitStack) -> tuple[Finished, Callable[[st
     except Exception as error:
         problem = prose(explain_failure(job, error))
         return Finished(outcome="blocked", title="blocked: no pass ran", summary=problem, commit=commit), bool
-    return done, lambda tip: repo.attempt("merge-base", "--is-ancestor", tip, done.commit).returncode == 0
+    return done, lambda tip: repo.is_ancestor(tip, done.commit)
 
 
 def _default_branch(job: Job) -> Target:

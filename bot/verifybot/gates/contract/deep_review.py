@@ -50,7 +50,7 @@ class Remarks:
 class DeepReview:
     def __init__(self, context: Context, session: Session) -> None:
         self._context, self._session = context, session
-        self._diff = Diff(session.reader, context.merge_base, context.head)
+        self._diff = Diff(session.reader, context.merge_base, context.head, context.hunks)
         self._changes = {file.path: file for file in context.change.files}
         self._blocking = context.config.gates.contract.deep_review == "blocking"
         self._room = session.room(Task("contract-task", _TASK, [], Remarks))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from verifybot.contract import graph, revisions
+from verifybot.contract import graph
 from verifybot.contract.places import WRITTEN_REPORT, manifest_around, manifest_of, reports_folder
 from verifybot.contract.reader import NoContract, read_contract
 from verifybot.contract.reports import Reports, Shelf
@@ -13,6 +13,7 @@ from verifybot.contract.tasks import Contract, Flaw, Task
 from verifybot.gates.context import Context
 from verifybot.gates.contract.loosening import loosenings
 from verifybot.gates.contract.sightings import Sighting
+from verifybot.git import log
 from verifybot.git.tree import Tree
 from verifybot.model.errors import ConfigError
 from verifybot.model.findings import Finding, Severity, Unread, unverified
@@ -123,7 +124,7 @@ class _Forms:
         reports = self._reports(self._branch.tip, tasks)
         finished = {name for name in tasks if reports[name].finished}
         if self._base.reports_optional:
-            delivered = revisions.changed_since(context.repo, context.change.base, self._sighting.path)
+            delivered = log.changed_since(context.repo, context.change.base, self._sighting.path)
             silent = (task for task in tasks.values() if not reports[task.id].completion.written)
             finished |= {task.id for task in silent if task.paths and delivered.issuperset(task.paths)}
         return finished
@@ -221,7 +222,7 @@ def _absence(branch: _Branch, sighting: Sighting, jobs: Sequence[Job]) -> Findin
     manifest = manifest_of(path)
     governed = any(manifest_of(job.contract.path) == manifest for job in jobs)
     needed = sighting.named or (branch.writes_in(manifest) and not governed)
-    if gone := revisions.deletion(context.repo, context.change.candidate, path):
+    if gone := log.deletion(context.repo, context.change.candidate, path):
         label = next(
             (c.label for c in context.change.commits if c.sha == gone.commit), f"commit {gone.commit[:10]}"
         )

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
-from verifybot.contract import revisions
 from verifybot.contract.reports import (
     BLOCKED,
     DONE,
@@ -17,6 +16,7 @@ from verifybot.contract.reports import (
 from verifybot.contract.tasks import Contract, Dependency
 from verifybot.gates.context import Context
 from verifybot.gates.contract.audit import READY, UNVERIFIED, Audit, State
+from verifybot.git import log
 from verifybot.model.findings import Severity, Unread
 from verifybot.model.text import plural, some
 
@@ -34,7 +34,7 @@ def is_handed_in(audit: Audit) -> bool:
 
 def due_time(context: Context, contract: Contract) -> datetime:
     """Counted from when the contract says it was written, or from its last commit if that is earlier."""
-    committed = revisions.last_changed(context.repo, context.change.candidate, contract.path)
+    committed = log.last_changed(context.repo, context.change.candidate, contract.path)
     written = min(filter(None, (contract.generated, committed, datetime.now(UTC))))
     return written + timedelta(minutes=context.config.gates.contract.overdue_minutes)
 

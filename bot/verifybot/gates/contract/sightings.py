@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from verifybot.contract import revisions
 from verifybot.contract.places import (
     CONTRACT,
     MANIFEST,
@@ -14,6 +13,7 @@ from verifybot.contract.places import (
     manifest_of,
 )
 from verifybot.gates.context import Context
+from verifybot.git import log
 from verifybot.git.history import versions
 from verifybot.model.paths import PathScope, inside, is_vendored
 
@@ -36,7 +36,9 @@ def sightings(context: Context) -> Iterator[Sighting]:
     changed = {path for path in change.paths() if not path.endswith(f"{MANIFEST}/{WRITTEN_REPORT}")}
     manifests = set(filter(None, map(manifest_around, changed)))
     earlier: dict[str, list[tuple[str, str]]] = {}
-    if len(change.commits) > 1 and revisions.branch_touched_contracts(context.repo, change):
+    if len(change.commits) > 1 and log.any_touches(
+        context.repo, change.base, change.candidate, "**/*-contract*.y*ml"
+    ):
         for version in versions(context.repo, change.commits):
             if contracts_among([version.file.path]):
                 earlier.setdefault(version.file.path, []).append((version.commit.label, version.file.blob))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from verifybot.gates.context import Context
-from verifybot.git.patch import added_lines
+from verifybot.git.patch import hunks
 
 
 class Edit(NamedTuple):
@@ -19,8 +19,8 @@ class Edit(NamedTuple):
         """The first added line that holds `word`, else the first added line."""
         change = context.change
         # One file's patch is much cheaper than that of a whole large change.
-        stretches = added_lines(context.repo, change.merge_base, change.candidate, paths=[self.path])
-        added = [number for stretch in stretches.get(self.path, []) for number in stretch]
+        own = hunks(context.repo, change.merge_base, change.candidate, paths=[self.path])
+        added = [number for hunk in own for number in hunk.new]
         lines = context.head.text(self.path).split("\n")
         marked = (number for number in added if self.word in "".join(lines[number - 1 : number]))
         return next(marked, added[0] if added else None)

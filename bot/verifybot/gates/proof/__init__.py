@@ -12,6 +12,7 @@ from verifybot.gates.proof.hollow import hollow_tests
 from verifybot.gates.proof.inventory import listed
 from verifybot.gates.proof.loosened import loosened
 from verifybot.gates.proof.sides import Sides
+from verifybot.gates.proof.suppressions import suppressions
 from verifybot.gates.proof.written import Edited
 from verifybot.model.findings import Severity, Unread
 from verifybot.model.report import Outcome
@@ -25,7 +26,7 @@ def run(context: Context) -> Outcome:
     sides, found = Sides(context), Found()
     edited = Edited(sides)
     cross_run(sides, edited, found)
-    found.findings += [*hollow_tests(edited, found), *loosened(context)]
+    found.findings += [*hollow_tests(edited, found), *loosened(context), *suppressions(context)]
     weighed = weigh_claims(sides, found)
     settled = any(each.standing is not Standing.UNVERIFIED for each in weighed)
     warns = any(finding.severity is not Severity.SUGGESTION for finding in found.findings)

@@ -9,7 +9,8 @@ from verifybot.gates.proof.found import Found
 from verifybot.gates.proof.scope import of_new_tests
 from verifybot.gates.proof.sides import Sides
 from verifybot.gates.proof.trials import Trials
-from verifybot.git import compose
+from verifybot.git.compose import with_files
+from verifybot.git.patch import Hunk, undo
 from verifybot.git.tree import Tree
 from verifybot.model.findings import Finding, Severity
 from verifybot.model.text import decode, plural
@@ -17,7 +18,7 @@ from verifybot.model.text import decode, plural
 
 class _Undone(NamedTuple):
     path: str
-    hunk: compose.Hunk
+    hunk: Hunk
     content: bytes
 
 
@@ -38,7 +39,9 @@ def try_hunks(sides: Sides, suites: Sequence[Trials], found: Found) -> None:
     for undone in waiting:
         noticed = None
         if time.monotonic() < deadline:
-            tree = compose.with_content(sides.head, undone.path, undone.content)
+            tree = with_files(
+                sides.head, {undone.path: (sides.head.entries[undone.path].mode, undone.content)}
+            )
             noticed = _is_noticed(sides, suites, tree, deadline)
         left += noticed is None
         if noticed is False:
@@ -56,8 +59,8 @@ def _undone(sides: Sides) -> Iterator[_Undone]:
     for file in sides.code:
         if file.is_file and file.old_blob and file.blob and not file.path.endswith(".rs"):
             old, new = sides.base.read(file.old_path) or b"", sides.head.read(file.path) or b""
-            for hunk in compose.hunks(sides.context.repo, file.old_blob, file.blob):
-                content = compose.undo(hunk, old, new)
+            for hunk in sides.context.hunks(file.path):
+                content = undo(hunk, old, new)
                 if not same_program(file.path, decode(content), decode(new)):
                     yield _Undone(file.path, hunk, content)
 
@@ -85,6 +88,8 @@ def _finding(sides: Sides, undone: _Undone) -> Finding:
         f"Every test still passes with the change to {what} undone.",
         "Add a test that fails without it, unless it changes no behaviour.",
         undone.path,
-        lines.start + 1 if lines else max(1, lines.start),
-        key="".join("".join(sides.head.text(undone.path).split("\n")[lines.start : lines.stop]).split()),
+        lines.start if lines else max(1, lines.start - 1),
+        key="".join(
+            "".join(sides.head.text(undone.path).split("\n")[lines.start - 1 : lines.stop - 1]).split()
+        ),
     )

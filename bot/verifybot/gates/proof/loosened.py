@@ -1,16 +1,13 @@
-"""Edits that make a check easier to pass: a swallowed exit code, a lower threshold, a silenced error."""
+"""Edits that make a check easier to pass: a swallowed exit code, or a lower threshold."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from verifybot.gates.context import Context
 from verifybot.gates.proof.found import weight
-from verifybot.git.patch import stream_added
-from verifybot.model.change import FileChange
-from verifybot.model.findings import Finding, Severity
-from verifybot.model.paths import is_generated, is_source, is_test_code
-from verifybot.model.text import plural, shorten, some
+from verifybot.model.findings import Finding
+from verifybot.model.paths import is_test_code
+from verifybot.model.text import shorten
 
 _SETTINGS = re.compile(
     r"""(?x) (?:^|/) (?: package\.json | (?:GNU)?[mM]akefile | pyproject\.toml | setup\.cfg
@@ -29,11 +26,6 @@ _CANNOT_FAIL = re.compile(
 _THRESHOLD = re.compile(
     r"(fail[-_]under|\b(?:branches|functions|lines|statements|target))\W{1,4}(\d+(?:\.\d+)?)"
 )
-_SUPPRESSION = re.compile(
-    rb"(?:#|//|/\*) ?(?:(?:ruff: |flake8: )?noqa|(?:type|pyright|mypy): ?ignore|pylint: ?disable"
-    rb"|eslint-disable|@ts-(?:ignore|nocheck|expect-error)|biome-ignore|nolint|lint:ignore)[^\n]*"
-    rb"|#!?\[allow\([^\n]*"
-)
 
 
 def loosened(context: Context) -> Iterator[Finding]:
@@ -42,7 +34,6 @@ def loosened(context: Context) -> Iterator[Finding]:
             old, new = context.merge_base.text(file.old_path), context.head.text(file.path)
             yield from _cannot_fail(context, file.path, old, new)
             yield from _thresholds(context, file.path, old, new)
-    yield from _suppressions(context)
 
 
 def _cannot_fail(context: Context, path: str, old: str, new: str) -> Iterator[Finding]:
@@ -97,39 +88,3 @@ def _moved(context: Context, threshold: re.Match[str]) -> bool:
         for text in texts
         for name, value in _THRESHOLD.findall(text)
     )
-
-
-def _suppressions(context: Context) -> Iterator[Finding]:
-    """One that only moved, or whose line was edited, is not new."""
-    change = context.change
-    files = {file.path: file for file in change.files if is_source(file.path) and not is_generated(file.path)}
-    added: dict[str, list[tuple[int, bytes]]] = {}
-    for piece in stream_added(context.repo, [(change.candidate, change.merge_base)]) if files else ():
-        for match in _marks(piece.text) if piece.path in files else ():
-            line = piece.line + piece.text.count(b"\n", 0, match.start())
-            added.setdefault(piece.path, []).append((line, match[0].strip()))
-    gained = _gained(context, list(files.values())) if added else Counter()
-    for path, marks in added.items():
-        if new := [(line, mark) for line, mark in marks if gained[mark] > 0]:
-            shown = some(dict.fromkeys(f"`{shorten(mark.decode(errors='replace'), 60)}`" for _, mark in new))
-            message = f"The change adds {plural(len(new), 'suppression')} of lint or type errors: {shown}."
-            fix = "Fix the error, or say beside the marker why it is wrong."
-            yield Finding("proof/suppression", Severity.SUGGESTION, message, fix, path, new[0][0])
-
-
-def _gained(context: Context, files: list[FileChange]) -> Counter[bytes]:
-    context.head.preload(file.path for file in files)
-    context.merge_base.preload(file.old_path for file in files)
-    gained: Counter[bytes] = Counter()
-    for file in files:
-        gained.update(match[0].strip() for match in _marks(context.head.read(file.path) or b""))
-        gained.subtract(match[0].strip() for match in _marks(context.merge_base.read(file.old_path) or b""))
-    return gained
-
-
-def _marks(text: bytes) -> Iterator[re.Match[bytes]]:
-    """After an odd number of quotes, a marker is part of a string."""
-    for match in _SUPPRESSION.finditer(text):
-        before = text[text.rfind(b"\n", 0, match.start()) + 1 : match.start()]
-        if not any(before.count(quote) % 2 for quote in (b'"', b"`")) and not before.endswith(b"'"):
-            yield match

@@ -7,7 +7,7 @@ from verifybot.gates.context import Context
 from verifybot.gates.security.reading import Reader, Sighting, sightings_in, views
 from verifybot.gates.security.sensitive import ENVIRONMENT_FILE
 from verifybot.gates.security.sensitive import RULE as SENSITIVE_FILE
-from verifybot.git.history import Stored, Version, files_holding
+from verifybot.git.history import Stored, Version
 from verifybot.git.tree import Tree, read_blobs
 from verifybot.model.change import Commit
 from verifybot.model.paths import PathScope
@@ -74,7 +74,7 @@ def _not_from_base(context: Context, reader: Reader, leaks: list[Leak], ignored:
     secrets = [leak.sighting.secret for leak in leaks if leak.sighting.secret.rule != SENSITIVE_FILE]
     needles = list(dict.fromkeys(max(secret.value.split(b"\n"), key=len) for secret in secrets))
     base = context.merge_base
-    paths = files_holding(context.repo, base.commit, needles[:_MOST_LOOKED_UP]) if needles else []
+    paths = base.holding(needles[:_MOST_LOOKED_UP]) if needles else []
     sources = [Stored(path, base.entries[path].blob) for path in paths if path not in ignored]
     reader.read(sources)
     for leak in leaks:

@@ -1,17 +1,12 @@
-"""Which files a capability is for, and where its command really runs."""
+"""Which files a capability is for."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from verifybot.git.tree import Tree
 from verifybot.model.capabilities import Capability
-from verifybot.model.change import SYMLINK_MODE
-from verifybot.model.paths import PathScope, folder_of, inside, is_below
-
-_MOST_LINKS = 8
+from verifybot.model.paths import PathScope, folder_of, is_below
 
 
 def claimed_by(capability: Capability, paths: Iterable[str]) -> list[str]:
@@ -37,15 +32,3 @@ def _readings(pattern: str) -> Iterator[str]:
             with suppress(ValueError, re.error):
                 PathScope([anchored])
                 yield anchored
-
-
-def real_folder(tree: Tree, path: str, hops: int = _MOST_LINKS) -> str | None:
-    """`path` with the tree's links followed; None if one of them leaves the repository."""
-    parts = path.split("/")
-    for size in range(1, len(parts) + 1):
-        link = "/".join(parts[:size])
-        if (entry := tree.entries.get(link)) and entry.mode == SYMLINK_MODE:
-            target = os.fsdecode(tree.repo.run("cat-file", "blob", entry.blob))
-            onward = inside(posixpath.dirname(link), "/".join([target, *parts[size:]]))
-            return real_folder(tree, onward, hops - 1) if onward and hops else None
-    return path

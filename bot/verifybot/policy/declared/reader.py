@@ -12,7 +12,6 @@ from verifybot.model.paths import folder_of
 from verifybot.model.text import decode
 from verifybot.model.yaml import SIZE_LIMIT, Document, load_yaml
 from verifybot.policy.declared import later, v1
-from verifybot.policy.declared.places import real_folder
 from verifybot.policy.declared.shapes import Faults
 
 MOST_CAPABILITIES = 300
@@ -90,7 +89,7 @@ def _refuse(document: Document, faults: Faults) -> None:
 def _escapes(capabilities: Sequence[Capability], key: str, tree: Tree) -> Faults:
     for index, capability in enumerate(capabilities):
         for call in filter(None, (capability.full, capability.narrower)):
-            if real_folder(tree, call.cwd) is None:
+            if tree.real_path(call.cwd) is None:
                 yield (key, index), f"its `cwd`, {call.cwd}, is a link that leaves the repository."
 
 

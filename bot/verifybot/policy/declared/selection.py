@@ -9,7 +9,7 @@ from verifybot.model.errors import UsageError
 from verifybot.model.paths import folder_of, is_below
 from verifybot.model.text import did_you_mean, some
 from verifybot.policy.declared.environment import Machine
-from verifybot.policy.declared.places import claimed_by, real_folder
+from verifybot.policy.declared.places import claimed_by
 from verifybot.policy.request import Request
 from verifybot.toolchains.folder import Folder
 
@@ -90,7 +90,7 @@ class Selector:
 
     def _no_folder(self, cwd: str, made: bool) -> list[tuple[str, str]]:
         """`made` says that an earlier capability may create the folder."""
-        real = real_folder(self.machine.head, cwd)
+        real = self.machine.head.real_path(cwd)
         if real is None:
             return [(f"{cwd} is a link that leaves the repository", "Make it a folder again.")]
         if made or real == "." or Folder(self.machine.head, real).files:

@@ -22,8 +22,8 @@ _LONGEST = 1000
 
 def review(context: Context, session: Session) -> Outcome:
     context.host.progress(Progress("review", "running", f"asking {session.name}"))
-    diff = Diff(session.reader, context.merge_base, context.head)
-    split, tally = Split(Branch(context), session, diff), _Tally(context, diff)
+    diff = Diff(session.reader, context.merge_base, context.head, context.hunks)
+    split, tally = Split(Branch(context), session, diff), _Tally(context)
     for part, result in zip(split.parts, _results(split, session), strict=True):
         tally.add(paths_of(part), result)
     for path, reason in split.unreadable.items():
@@ -45,12 +45,11 @@ def _results(split: Split, session: Session) -> list[Answer[Review] | NotReviewe
 
 
 class _Tally:
-    def __init__(self, context: Context, diff: Diff) -> None:
+    def __init__(self, context: Context) -> None:
         self.findings: dict[object, Finding] = {}
         self.sent: set[str] = set()
         self.missed: dict[str, NotReviewed] = {}
         self._context = context
-        self._diff = diff
         self._answers = self._cached = self._dropped = 0
 
     def add(self, paths: list[str], result: Answer[Review] | NotReviewed) -> None:
@@ -92,7 +91,9 @@ class _Tally:
             if path in file.paths and is_cited(
                 self._context.merge_base, file.old_path, remark.line, remark.quote
             ):
-                gone = not file.blob or any(remark.line in hunk.removed for hunk in self._diff.hunks(file))
+                gone = not file.blob or any(
+                    remark.line in hunk.old for hunk in self._context.hunks(file.path)
+                )
                 return file.path if gone else None
         return None
 
