@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from verifybot.gates import GATES
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.config.schema import Config
 from verifybot.policy.config.section import Section
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from verifybot.engine import prepare
 from verifybot.evidence.history import recent
 from verifybot.evidence.suggestions import Suggestion, suggest
-from verifybot.gates import GATES
 from verifybot.gates.context import Context
 from verifybot.gates.notes import notes_on
 from verifybot.gates.policy.declarations import declaration_changes, edited_declarations
@@ -16,6 +15,7 @@ from verifybot.model.errors import ConfigError
 from verifybot.model.plan import Check, Plan
 from verifybot.model.report import map_strings
 from verifybot.policy.commands import declared_checks
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.request import Request
 from verifybot.runs.host import Host
 from verifybot.toolchains.ecosystems import ECOSYSTEMS
@@ -57,7 +57,7 @@ class Diagnosis:
 
 def diagnose(repo: Repo, request: Request, host: Host) -> Diagnosis:
     with prepare(repo, request, host) as context:
-        modes = {gate.name: gate.mode(context.config) for gate in GATES.values()}
+        modes = {name: context.config.gates.mode(name) for name in GATES}
         reasons = {(each.gate, each.name): each.reason for each in context.plan.skipped}
         checks = declared_checks(context.rules, context.gates)
         checks += [check for check in context.plan.checks if check not in checks]

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from verifybot.gates import GATES
 from verifybot.gates.context import Context
 from verifybot.gates.contract.selection import require_tasks
 from verifybot.gates.notes import notes_on
@@ -17,10 +16,12 @@ from verifybot.git.changes import load_change
 from verifybot.git.repo import Repo
 from verifybot.git.snapshot import with_scratch_objects
 from verifybot.git.tree import Tree
+from verifybot.model.clock import ms_since
 from verifybot.model.errors import Cancelled, UsageError
 from verifybot.model.plan import Level
 from verifybot.model.report import Custody, GateResult, Report, map_text, verdict_of
 from verifybot.model.text import did_you_mean
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.config.schema import Config
 from verifybot.policy.planner import make_plan
 from verifybot.policy.request import Request
@@ -49,7 +50,7 @@ def verify(repo: Repo, request: Request, host: Host) -> Report:
         gates=results,
         partial=bool(request.gates or request.tasks) or request.level is Level.MINIMAL,
         notes=notes,
-        total_duration_ms=_since(started),
+        total_duration_ms=ms_since(started),
         custody=custody,
         options=_options(context),
     )
@@ -91,7 +92,7 @@ def _chosen(request: Request, config: Config) -> tuple[str, ...]:
     """A gate that is asked for by name runs even if the config turns it off."""
     if request.gates:
         return tuple(name for name in GATES if name in request.gates)
-    return tuple(name for name, gate in GATES.items() if gate.mode(config) != "off")
+    return tuple(name for name in GATES if config.gates.mode(name) != "off")
 
 
 def _run_side_by_side(context: Context) -> tuple[GateResult, ...]:
@@ -139,7 +140,3 @@ def _options(context: Context) -> tuple[str, ...]:
             if value
         ]
     return tuple(options)
-
-
-def _since(started: float) -> int:
-    return round((time.monotonic() - started) * 1000)

@@ -8,8 +8,8 @@ import pytest
 from tests.support.repos import CONFIG, ROOT
 from tests.support.samples import CALC, PYTEST
 from verifybot.cli import build_parser
-from verifybot.gates import GATES
 from verifybot.model.yaml import load_yaml
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.config.schema import Config
 from verifybot.policy.request import ConfigFile
 from verifybot.policy.rules import parse

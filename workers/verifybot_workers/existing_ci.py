@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from verifybot.gates import GATES
 from verifybot.github.models import CheckRun
 from verifybot.model.findings import Finding, Severity, digest, unverified
 from verifybot.model.report import Outcome
 from verifybot.model.text import duration, some
 from verifybot.policy.config.commands import DelegableSection
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.config.schema import Config
 from verifybot_workers.context import Job
 from verifybot_workers.subjects import Awaited, Subject
@@ -27,9 +27,7 @@ class Reading:
 
 
 def awaited_by(config: Config) -> list[Awaited]:
-    sections = {
-        name: config.gates.section(name) for name, gate in GATES.items() if gate.mode(config) != "off"
-    }
+    sections = {name: config.gates.section(name) for name in GATES if config.gates.mode(name) != "off"}
     return [
         Awaited(gate=name, names=list(section.from_checks), app=section.from_app, timeout=section.timeout)
         for name, section in sections.items()

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from verifybot.execution.executor import Executor
-from verifybot.gates import GATES
 from verifybot.git.changes import Refs
 from verifybot.git.loose import repo_around
 from verifybot.git.repo import Repo
 from verifybot.model.errors import UsageError
 from verifybot.model.plan import Level
 from verifybot.model.text import decode
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.request import ConfigFile, Request
 from verifybot.runs.host import Host
 from verifybot.store.files import FileStore

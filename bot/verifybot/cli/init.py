@@ -3,7 +3,6 @@
 import argparse
 import os
 import shlex
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from verifybot.model.text import plural, printable
 from verifybot.policy.config.schema import CONFIG_PATHS
 from verifybot.policy.declared.files import NAMES, may_declare
 from verifybot.policy.starter import starter_config
+from verifybot.store.atomic import write_atomically
 from verifybot.toolchains.folder import Folder
 
 
@@ -75,7 +75,7 @@ def _write_declaration(repo: Repo, root: Path, place: str) -> None:
     if data == old:
         print(f"Found nothing that {printable(name)} lacks.")
         return
-    _replace(root / name, data)
+    write_atomically(root / name, data, mode=0o666 if old is None else (root / name).stat().st_mode & 0o777)
     count = plural(len(entries), "discovered capability", "discovered capabilities")
     print(printable(f"Wrote {name}, with {count}." if old is None else f"Added {count} to {name}."))
     for entry in entries:
@@ -98,16 +98,3 @@ def _declaration_in(tree: Tree, root: Path, place: str) -> str:
     if (root / name).is_symlink():
         raise UsageError(f"{name} is a link, and was left as it is. Make it a file first.")
     return name
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """In one step, so that a full disk cannot cost the entries that people confirmed."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

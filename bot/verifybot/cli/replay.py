@@ -9,11 +9,12 @@ from dataclasses import replace
 
 from verifybot.cli.arguments import add_directory, add_rules, config_from, gates_from, local_host, repo_from
 from verifybot.engine import check_gate_names
-from verifybot.gates import GATES
 from verifybot.git.changes import Refs, default_base, named_commit
 from verifybot.git.log import merged_changes
 from verifybot.git.tree import Tree
+from verifybot.model.clock import ms_since
 from verifybot.model.errors import UsageError
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.request import ConfigFile, Request
 from verifybot.policy.rules import config_file, parse
 from verifybot.render import replay
@@ -43,8 +44,8 @@ def run(args: argparse.Namespace) -> int:
     file = config_from(args) or config_file(Tree(repo, tip)) or ConfigFile("the default rules", b"")
     config, gates = parse(file), gates_from(args)
     check_gate_names(gates)
-    wanted = (g for g in GATES.values() if g.mode(config) != "off" and (args.all_gates or not g.runs_code))
-    gates = gates or tuple(gate.name for gate in wanted)
+    active = (name for name in GATES if config.gates.mode(name) != "off")
+    gates = gates or tuple(name for name in active if args.all_gates or not GATES[name].runs_code)
     changes = merged_changes(repo, tip, args.last)
     if not changes or not gates:
         lack = "has no change after its first commit. If the clone is shallow, run `git fetch --unshallow`"
@@ -64,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         "gates": gates,
         "changes": results,
         "noisiestRules": noisiest(results),
-        "totalDurationMs": round((time.monotonic() - started) * 1000),
+        "totalDurationMs": ms_since(started),
     }
     sys.stdout.write(replay.FORMATS[args.format](document))
     return 0

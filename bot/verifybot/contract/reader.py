@@ -20,7 +20,7 @@ from verifybot.contract.tasks import (
     Task,
 )
 from verifybot.model.errors import ConfigError
-from verifybot.model.paths import PathScope, inside
+from verifybot.model.paths import inside, is_pattern
 from verifybot.model.text import decode, did_you_mean, some
 from verifybot.model.yaml import SIZE_LIMIT, Document, KeyPath, load_yaml
 
@@ -230,9 +230,7 @@ class _Reader:
             anywhere = "" if "/" in pattern.rstrip("/") else "**/"
             folder = re.sub(r"[\[*?]", r"[\g<0>]", self._base)
             pattern = f"/{folder}/{anywhere}{pattern.removeprefix('./').lstrip('/')}"
-        try:
-            PathScope([sign + pattern])
-        except ValueError:
+        if not is_pattern(sign + pattern):
             self._flaw(
                 "invalid", at, f"`{written}` is no gitignore-style pattern.", 'Write one like "src/**".'
             )

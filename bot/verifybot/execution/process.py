@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from verifybot.model.clock import ms_since
 from verifybot.model.errors import Cancelled
 
 OUTPUT_LIMIT = 32 << 20
@@ -90,7 +91,7 @@ def run_process(
     with process.stdout as pipe:
         try:
             finished = _follow(process, capture, started + timeout, cancel)
-            elapsed = round((time.monotonic() - started) * 1000)
+            elapsed = ms_since(started)
         finally:
             _end_tree(process, marker)
         os.set_blocking(pipe.fileno(), False)

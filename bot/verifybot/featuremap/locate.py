@@ -33,7 +33,7 @@ def choose_map(tree: Tree, wanted: str | None) -> str:
     """Raises `UsageError` unless there is a single target."""
     maps = find_maps(tree)
     if wanted is not None:
-        folder = _followed(tree, inside(".", wanted) or ".")
+        folder = tree.real_path(inside(".", wanted) or ".") or "."
         if not has_features(tree, folder):
             others = f" The maps here are: {', '.join(maps)}." if maps else ""
             raise UsageError(f"{wanted} is no feature map: it has no features/ folder in git.{others}")

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from verifybot.gates import GATES
 from verifybot.git.patch import Hunk, by_path, hunks
 from verifybot.git.repo import Repo
 from verifybot.git.tree import Tree
@@ -78,7 +77,7 @@ class Context:
         return next(iter(self._runs.values()), None)
 
     def is_blocking(self, gate: str) -> bool:
-        return GATES[gate].mode(self.config) == "blocking"
+        return self.config.gates.mode(gate) == "blocking"
 
     @cached_property
     def waivers(self) -> dict[str, Waiver]:

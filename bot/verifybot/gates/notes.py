@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from verifybot.gates import GATES
 from verifybot.gates.context import Context
 from verifybot.model.text import plural, some
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.config.schema import CONFIG_PATHS
 from verifybot.policy.rules import config_file
 
@@ -25,9 +25,7 @@ def notes_on(context: Context, left_behind: Sequence[str] = ()) -> Iterator[str]
         )
     yield from _on_config(context)
     yield from context.plan.notes
-    if off := [
-        gate.name for gate in GATES.values() if gate.mode(context.config) == "off" and not request.gates
-    ]:
+    if off := [name for name in GATES if context.config.gates.mode(name) == "off" and not request.gates]:
         yield f"Turned off in the config: {', '.join(off)}."
     if left_behind:
         yield f"Files that appeared while commands ran were left in the working tree: {some(left_behind)}."

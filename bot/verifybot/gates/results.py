@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 
-from verifybot.gates import GATES, Gate
 from verifybot.gates.context import Context
+from verifybot.model.clock import ms_since
 from verifybot.model.errors import VerifybotError
 from verifybot.model.findings import unverified
 from verifybot.model.plan import Level
 from verifybot.model.report import GateResult, Outcome, judge
+from verifybot.policy.config.gates import GATES, Gate
 from verifybot.runs.host import Progress
 
 
@@ -35,7 +36,7 @@ def _result(context: Context, gate: Gate) -> GateResult:
     blocking = context.is_blocking(gate.name)
     result = judge(gate.name, _outcome(context, gate), blocking=blocking, waivers=context.waivers)
     context.host.progress(Progress(gate.name, "finished", result.status))
-    return replace(result, duration_ms=round((time.monotonic() - started) * 1000))
+    return replace(result, duration_ms=ms_since(started))
 
 
 def _outcome(context: Context, gate: Gate) -> Outcome:

@@ -41,7 +41,7 @@ def fetch_change(repo: Repo, url: str, base: str, head: str, *, whole: bool = Fa
 
 
 def fetch_mirror(repo: Repo, url: str, refs: Mapping[str, str]) -> None:
-    """Makes the bare repository if need be, and fetches all tags, and each remote ref under our name for it."""
+    """Makes the bare repository if need be. Fetches all tags, and each remote ref under our name for it."""
     if not (repo.git_dir / "HEAD").exists():
         repo.run("init", "--quiet", "--bare", "--template=")
     specs = [*(f"+{theirs}:{ours}" for theirs, ours in refs.items()), "+refs/tags/*:refs/tags/*"]

@@ -33,7 +33,9 @@ def try_proposal(work: Work, page: Page, failure: Evidence, step: Step) -> bool:
         return False
     changed: dict[str, list[range]] = {}
     for hunk in step.hunks:
-        changed.setdefault(hunk.path, []).append(range(hunk.line - 5, hunk.line + len(hunk.added) + 5))
+        changed.setdefault(hunk.path, []).append(
+            range(hunk.new.start - 5, hunk.new.start + len(hunk.added) + 5)
+        )
     harness = [(file, None) for script in work.plan().scripts(page.path) for file in script.harness]
     files = [(page.path, None), *harness, *changed.items()]
     given = (

@@ -27,6 +27,7 @@ from verifybot.maintenance.reviewed import review
 from verifybot.maintenance.surfaces import unmapped
 from verifybot.maintenance.survey import survey
 from verifybot.maintenance.work import Work
+from verifybot.model.clock import ms_since
 from verifybot.model.errors import UsageError
 from verifybot.model.findings import digest
 from verifybot.model.report import map_strings
@@ -80,7 +81,7 @@ def maintain(repo: Repo, host: Host, *, commit: str | None = None, skill: str | 
             text = "" if text == head.commit else text
         return redactor.redact(text)
 
-    elapsed = round((time.monotonic() - started) * 1000)
+    elapsed = ms_since(started)
     return Maintained(map_strings(replace(report, duration_ms=elapsed), shown), report.patch, files)
 
 

@@ -18,12 +18,25 @@ class PathScope:
                 "gitignore", map(_clean_pattern, self.patterns), backend="simple"
             )
 
+    @classmethod
+    def lenient(cls, patterns: Iterable[str]) -> "PathScope":
+        """Passes over a pattern that is none, as git does in its own files."""
+        return cls(filter(is_pattern, patterns))
+
     def __bool__(self) -> bool:
         return bool(self.patterns)
 
     def __contains__(self, path: str) -> bool:
         # The library's patterns stop at a line break, which a file name may hold.
         return self._spec is not None and self._spec.match_file(path.replace("\n", "\r"))
+
+
+def is_pattern(text: str) -> bool:
+    try:
+        PathScope([text])
+    except (ValueError, re.error):
+        return False
+    return bool(text.strip())
 
 
 def _clean_pattern(pattern: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from verifybot.doctor import Diagnosis, Planned
-from verifybot.gates import GATES
 from verifybot.model.capabilities import Choice, State
 from verifybot.model.text import printable
+from verifybot.policy.config.gates import GATES
 from verifybot.render import assurance
 from verifybot.render.escape import fence
 from verifybot.render.text import BOLD, DIM, RED, Terminal

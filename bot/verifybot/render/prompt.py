@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verifybot.gates import GATES
 from verifybot.model.findings import Finding
 from verifybot.model.report import GateResult, Report, Status
 from verifybot.model.sections import Block, Heading, Listing, Section
 from verifybot.model.text import one_line, shorten, some
+from verifybot.policy.config.gates import GATES
 from verifybot.render.escape import code
 
 _MOST_PROBLEMS = 20

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from verifybot.model.sections import Block, Bullets, Heading, Listing, Section, Table
-from verifybot.model.text import printable
+from verifybot.model.text import one_line, printable
 from verifybot.render.escape import fence, prose
 
 
@@ -36,17 +36,13 @@ def plain(section: Section) -> Iterator[str]:
 def _plain(block: Block) -> list[str]:
     match block:
         case Heading(text):
-            return [_one_line(text)]
+            return [one_line(text)]
         case Bullets(items):
-            return [f"- {_one_line(item)}" for item in items]
+            return [f"- {one_line(item)}" for item in items]
         case Listing(text):
             return [f"| {line}" for line in text.split("\n")]
         case Table(head, rows):
-            cells = [[_one_line(cell) for cell in row] for row in (head, *rows)]
+            cells = [[one_line(cell) for cell in row] for row in (head, *rows)]
             widths = [min(40, max(map(len, column))) for column in zip(*cells, strict=True)]
             return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-    return [_one_line(block)]
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return [one_line(block)]

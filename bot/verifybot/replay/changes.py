@@ -10,12 +10,12 @@ from typing import Any
 
 from verifybot import __version__
 from verifybot.engine import verify
-from verifybot.gates import GATES
 from verifybot.git.changes import Refs
 from verifybot.git.log import Merged
 from verifybot.git.repo import Repo
 from verifybot.model.errors import Cancelled, VerifybotError
 from verifybot.model.findings import digest
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.request import Request
 from verifybot.render.json import to_data
 from verifybot.runs.host import Host

@@ -1,12 +1,11 @@
 """The App's credentials, as `/setup` keeps them in the data directory."""
 
 import json
-import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from verifybot.model.errors import UsageError
+from verifybot.store.atomic import write_atomically
 
 FILE = "credentials.json"
 _FORMAT = 1
@@ -31,17 +30,5 @@ def read_credentials(data_dir: Path) -> dict[str, str]:
 
 def save_credentials(data_dir: Path, credentials: Mapping[str, str]) -> None:
     """GitHub hands the key out once, so the file is whole and on the disk, or not there. Its mode is 0600."""
-    handle, name = tempfile.mkstemp(dir=data_dir)
-    try:
-        with open(handle, "w") as file:
-            json.dump({"format": _FORMAT, **{field: credentials[field] for field in _FIELDS}}, file, indent=2)
-            file.flush()
-            os.fsync(handle)
-        os.rename(name, data_dir / FILE)
-    finally:
-        Path(name).unlink(missing_ok=True)
-    folder = os.open(data_dir, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    record = {"format": _FORMAT, **{field: credentials[field] for field in _FIELDS}}
+    write_atomically(data_dir / FILE, json.dumps(record, indent=2).encode(), durable=True)

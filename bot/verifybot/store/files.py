@@ -2,13 +2,13 @@
 
 import fcntl
 import os
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from verifybot.model.errors import Cancelled
+from verifybot.store.atomic import write_atomically
 from verifybot.store.base import Store, is_name
 
 
@@ -38,14 +38,7 @@ class FileStore(Store):
     def _write(self, kind: str, key: str, data: bytes, keep_for: float | None) -> None:
         path = self._path(kind, key)
         path.parent.mkdir(parents=True, exist_ok=True)
-        handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
-        try:
-            with open(handle, "wb") as file:
-                file.write(data)
-            os.replace(temporary, path)
-        except BaseException:
-            os.unlink(temporary)
-            raise
+        write_atomically(path, data)
 
     def _remove(self, kind: str, key: str) -> bool:
         try:

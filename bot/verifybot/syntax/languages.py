@@ -1,6 +1,5 @@
 """The table of languages. A language is a reader, a resolver of its imports, and a row here."""
 
-import re
 from importlib import import_module
 from typing import NamedTuple
 
@@ -72,10 +71,3 @@ def parse(path: str, content: bytes) -> Outline:
     ):  # the grammars accept some invalid code, in shapes that no reader expects
         raise Unparsed("it holds syntax that is not understood") from None
     return outline
-
-
-def loosen_json(text: str) -> str:
-    """Blanks the comments and trailing commas that settings files allow. Lines stay where they are."""
-    string = r'("(?:[^"\\\n]|\\.)*+"?)'
-    text = re.sub(rf"{string}|//.*|/\*(?s:.*?)(?:\*/|\Z)", lambda m: m[1] or "\n" * m[0].count("\n"), text)
-    return re.sub(rf"{string}|,(?=\s*+[\]}}])", lambda match: match[1] or "", text)

@@ -6,8 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from verifybot.git.tree import Tree, read_blobs
+from verifybot.model import manifests
 from verifybot.model.change import SUBMODULE_MODE, SYMLINK_MODE
 from verifybot.model.findings import digest
 from verifybot.model.paths import is_vendored
@@ -48,6 +50,7 @@ class Sources:
         self.unread: dict[str, str] = {}
         """The files that were asked for and gave no outline, with the reason."""
         self._outlines: dict[str, Outline | None] = {}
+        self._tables: dict[str, dict[str, Any]] = {}
         self._mentions: dict[bytes, set[str]] = {}
 
     @cached_property
@@ -109,6 +112,12 @@ class Sources:
 
     def text(self, path: str) -> str:
         return decode(self.content(path)).replace("\r\n", "\n")
+
+    def table(self, path: str) -> dict[str, Any]:
+        """What a manifest holds; empty if it is missing or broken."""
+        if path not in self._tables:
+            self._tables[path] = manifests.table(manifests.parse(path, self.text(path)))
+        return self._tables[path]
 
     def mentioning(self, names: Iterable[str]) -> dict[str, set[str]]:
         """For each name, the code files that hold all its words."""

@@ -5,9 +5,10 @@ import shlex
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
+from verifybot.model.manifests import strings
 from verifybot.model.paths import is_test_file
 from verifybot.toolchains import makefile
-from verifybot.toolchains.folder import Folder, strings
+from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.shell import Call, split
 from verifybot.toolchains.tool import Tool
 from verifybot.toolchains.tools import recognise

@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from verifybot.toolchains.folder import Folder, dig, parse, without_comments
+from verifybot.model.manifests import dig, parse, without_comments
+from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.tool import Settings, Tool
 
 _NO_CHECKERS = (

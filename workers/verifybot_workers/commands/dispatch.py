@@ -4,12 +4,12 @@ import logging
 import time
 from dataclasses import replace
 
-from verifybot.gates import GATES
 from verifybot.github.comments import put_comment, react
 from verifybot.github.grammar import commands_in
 from verifybot.github.models import Comment
 from verifybot.model.findings import digest
 from verifybot.model.text import did_you_mean, shorten
+from verifybot.policy.config.gates import GATES
 from verifybot.render.escape import code
 from verifybot.store.base import DAY
 from verifybot_workers.commands.call import Call, Mistake

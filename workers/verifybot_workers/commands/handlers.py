@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from verifybot.contract import history
-from verifybot.gates import GATES
 from verifybot.model.errors import VerifybotError
 from verifybot.model.text import did_you_mean, shorten, some
+from verifybot.policy.config.gates import GATES
 from verifybot.render.escape import code, prose
 from verifybot.secrets.redact import Redactor
 from verifybot_workers.commands.call import Call, Mistake

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from verifybot.gates import GATES
+from verifybot.policy.config.gates import GATES
 from verifybot_workers.commands import handlers
 from verifybot_workers.commands.call import Call, Who
 from verifybot_workers.maintain.job import maintain_now

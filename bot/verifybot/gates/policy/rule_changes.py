@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from verifybot.gates import GATES
 from verifybot.gates.context import Context
 from verifybot.gates.policy.edits import Edit
 from verifybot.gates.policy.tool_settings import edited_settings
@@ -10,6 +9,7 @@ from verifybot.model.errors import ConfigError
 from verifybot.model.plan import Check
 from verifybot.model.text import shorten, some
 from verifybot.policy.commands import declared_checks
+from verifybot.policy.config.gates import GATES
 from verifybot.policy.config.schema import CONFIG_PATHS, Config
 from verifybot.policy.declared.checks import required_checks
 from verifybot.policy.rules import Rules, config_file, parse
@@ -41,7 +41,7 @@ def _config_before(context: Context) -> Config:
 
 
 def _blocking(config: Config) -> list[str]:
-    return [gate.name for gate in GATES.values() if gate.mode(config) == "blocking"]
+    return [name for name in GATES if config.gates.mode(name) == "blocking"]
 
 
 def _weakened(before: Config, after: Config) -> Iterator[Edit]:

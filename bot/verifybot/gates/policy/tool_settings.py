@@ -76,13 +76,9 @@ def _hidden_from_linters(context: Context, file: FileChange, steps: Sequence[Ste
     if not tools:
         return
     home = posixpath.dirname(file.path)
-    try:
-        old, new = (
-            PathScope(tree.text(file.path).splitlines()) for tree in (context.merge_base, context.head)
-        )
-    except ValueError:  # a pattern that git would skip; any edit to such a file may hide something
-        yield Edit(file.path, f"edits a list of files that {some(tools)} passes over", False)
-        return
+    old, new = (
+        PathScope.lenient(tree.text(file.path).splitlines()) for tree in (context.merge_base, context.head)
+    )
     sources = (path for path in context.head.entries if is_source(path) and not is_generated(path))
     below = (path.removeprefix(f"{home}/") for path in sources if is_below(path, home or "."))
     if hidden := [path for path in below if path in new and path not in old]:

@@ -4,11 +4,11 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from verifybot.gates.proof.code import tokens, uncommented
 from verifybot.gates.proof.sides import Sides
 from verifybot.gates.proof.written import Edited, Written
 from verifybot.model.text import shorten, some
 from verifybot.results.types import Case, CaseStatus
+from verifybot.syntax.tokens import tokens, uncommented
 
 _TOLERANCE = re.compile(r"(?i)approx|almost|close|\b[ra]?tol|toleran|\b(?:places|delta|eps\w*|rel|abs)\b")
 _EXPECTS = re.compile(

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from verifybot.gates.proof.code import same_program
 from verifybot.gates.proof.found import Found
 from verifybot.gates.proof.scope import of_new_tests
 from verifybot.gates.proof.sides import Sides
@@ -14,6 +13,7 @@ from verifybot.git.patch import Hunk, undo
 from verifybot.git.tree import Tree
 from verifybot.model.findings import Finding, Severity
 from verifybot.model.text import decode, plural
+from verifybot.syntax.tokens import same_program
 
 
 class _Undone(NamedTuple):

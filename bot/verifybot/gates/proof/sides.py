@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from verifybot.gates.context import Context
-from verifybot.gates.proof.code import same_program
 from verifybot.git.compose import mixed
 from verifybot.git.tree import Tree
 from verifybot.model.change import FileChange
 from verifybot.model.paths import is_generated, is_source, is_test_code, is_test_file, is_vendored
+from verifybot.syntax.tokens import same_program
 from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.resolve import resolve
 from verifybot.toolchains.settings import decisive

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from verifybot.gates.proof.code import tokens, uncommented
 from verifybot.gates.proof.sides import Sides
 from verifybot.results.types import Case
 from verifybot.syntax import Definition, Index, Outline, is_code
 from verifybot.syntax.stubs import is_for_tests
+from verifybot.syntax.tokens import tokens, uncommented
 
 _ALIKE = 0.8
 _MOST_COMPARED = 50

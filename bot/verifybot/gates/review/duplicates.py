@@ -1,6 +1,5 @@
 """New functions that repeat one in the branch or elsewhere in the repository."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from verifybot.model.findings import Finding, Severity
 from verifybot.model.paths import is_generated, is_test_code
 from verifybot.syntax import Definition
 from verifybot.syntax.stubs import is_for_tests, qualified
+from verifybot.syntax.tokens import tokens as tokens_of
 
 _LEAST_TOKENS = 50
 _LEAST_LINES = 5
@@ -17,9 +17,6 @@ _LIKENESS = 0.85
 _FILES_PER_FUNCTION = 5
 _RUN = 4
 """Functions are compared as sets of runs of this many tokens."""
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){0,80}+\'"""
-_PYTHON_TOKEN = re.compile(rf'#.*|"""(?s:.*?)"""|({_STRING}|\w+|\S)')
-_OTHER_TOKEN = re.compile(rf"//.*|/\*(?s:.*?)\*/|;|({_STRING}|\w+|\S)")
 
 
 class _Function(NamedTuple):
@@ -65,13 +62,11 @@ def _is_long(definition: Definition) -> bool:
 def _functions(branch: Branch, path: str) -> Iterator[_Function]:
     """A file's longer functions, without comments, and with their own and their local names blanked."""
     outline, lines = branch.head.outline(path), branch.head.text(path).split("\n")
-    token = _PYTHON_TOKEN if path.endswith(".py") else _OTHER_TOKEN
     for around, definition in outline.walk() if outline else ():
         if _is_long(definition) and not is_for_tests(around, definition):
             own = {definition.name, *definition.locals}
-            words = [
-                w for w in token.findall("\n".join(lines[definition.line - 1 : definition.end_line])) if w
-            ]
+            text = "\n".join(lines[definition.line - 1 : definition.end_line])
+            words = [word for word in tokens_of(path, text) if not word.startswith((";", '"""'))]
             tokens = [
                 "_" if w in own and before != "." else w
                 for before, w in zip(["", *words], words, strict=False)

@@ -52,7 +52,4 @@ def _attributes(text: str) -> Iterator[tuple[PathScope, bool]]:
     for line in text.splitlines():
         found = re.match(r'\s*("[^"]+"|[^\s#!]\S*)(?:\s.*)?\s([-!]?)linguist-generated(=\S*)?(?!\S)', line)
         if found:
-            try:
-                yield PathScope([found[1].strip('"')]), not found[2] and found[3] != "=false"
-            except ValueError:
-                continue  # git passes over a bad pattern too
+            yield PathScope.lenient([found[1].strip('"')]), not found[2] and found[3] != "=false"

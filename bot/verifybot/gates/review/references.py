@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from verifybot.gates.review.branch import Branch
@@ -139,16 +140,18 @@ def _is_ignored(branch: Branch, place: str) -> bool:
     folders = list(folders_above(place))
     tracked = next((folder for folder in folders if folder in branch.head.folders), "")
     for folder in folders:
-        try:
-            ignored = PathScope(filter(str.strip, branch.head.text(join(folder, ".gitignore")).split("\n")))
-        except ValueError:
-            continue
+        ignored = _ignoring(branch.head.text(join(folder, ".gitignore")))
         inside = place.removeprefix(folder).lstrip("/")
         if inside in ignored and (
             tracked == folder or tracked.removeprefix(folder).lstrip("/") + "/" not in ignored
         ):
             return True
     return False
+
+
+@lru_cache(maxsize=64)
+def _ignoring(text: str) -> PathScope:
+    return PathScope.lenient(text.splitlines())
 
 
 def _has_precedent(branch: Branch, path: str, fault: Fault) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from verifybot.model.plan import DEFAULT_TIMEOUT
-from verifybot.policy.config.section import GateSection, Limits, RelativePath, Seconds, Text
+from verifybot.policy.config.section import GateSection, Limits, Pattern, RelativePath, Seconds, Text
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class TestSection(DelegableSection):
     """What a test does that fails at the merge base too."""
     flaky: Literal["block", "warn"] = "warn"
     """What a test does that fails and then passes. One that the change added or edited always blocks."""
+
+
+@dataclass(frozen=True)
+class SecuritySection(CommandSection):
+    ignore_paths: tuple[Pattern, ...] = ()
+    """Paths that are not scanned for secrets. The report lists them as unread."""
 
 
 @dataclass(frozen=True)

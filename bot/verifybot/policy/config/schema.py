@@ -5,15 +5,10 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from verifybot.policy.config.app import AppKeys
-from verifybot.policy.config.commands import CoverageSection, DelegableSection, TestSection
-from verifybot.policy.config.contract import ContractSection
 from verifybot.policy.config.evidence import EvidenceSection
+from verifybot.policy.config.gates import Gates
 from verifybot.policy.config.maintain import MaintainSection
-from verifybot.policy.config.ownership import PolicySection
-from verifybot.policy.config.proof import ProofSection
-from verifybot.policy.config.review import ReviewSection
-from verifybot.policy.config.section import Checked, GateSection, Section, Text
-from verifybot.policy.config.security import SecuritySection
+from verifybot.policy.config.section import Checked, Section, Text
 from verifybot.policy.config.verification import VerificationSection
 
 CONFIG_PATHS = (".github/verifybot.yml", ".github/verifybot.yaml")
@@ -30,22 +25,6 @@ class WaiverEntry(Section):
     """The finding's fingerprint, as the report shows it."""
     reason: Text
     """Why the finding is accepted. It is shown in every report that meets the finding."""
-
-
-@dataclass(frozen=True)
-class Gates(Section):
-    test: TestSection = field(default_factory=TestSection)
-    lint_type: DelegableSection = field(default_factory=DelegableSection)
-    security: SecuritySection = field(default_factory=SecuritySection)
-    policy: PolicySection = field(default_factory=PolicySection)
-    contract: ContractSection = field(default_factory=ContractSection)
-    review: ReviewSection = field(default_factory=ReviewSection)
-    proof: ProofSection = field(default_factory=ProofSection)
-    coverage: CoverageSection = field(default_factory=CoverageSection)
-
-    def section(self, gate: str) -> GateSection:
-        section: GateSection = getattr(self, gate)
-        return section
 
 
 @dataclass(frozen=True)

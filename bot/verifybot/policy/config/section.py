@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from verifybot.model.paths import PathScope, inside
+from verifybot.model.paths import inside, is_pattern
 
 
 class Section:
@@ -45,10 +45,8 @@ def _a_pattern(text: str) -> None:
     _not_blank(text)
     if text[0] in "“”‘’" and text[-1] in "“”‘’":
         raise ValueError('these are typographic quotes, which YAML takes as part of the value. Use " instead')
-    try:
-        PathScope([text])
-    except ValueError:
-        raise ValueError('this is not a gitignore-style pattern. Write one like "src/**"') from None
+    if not is_pattern(text):
+        raise ValueError('this is not a gitignore-style pattern. Write one like "src/**"')
 
 
 def _in_repository(text: str) -> None:

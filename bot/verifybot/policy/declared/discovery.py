@@ -9,9 +9,10 @@ from typing import Any
 
 from verifybot.git.tree import Tree
 from verifybot.model import markdown
+from verifybot.model.manifests import dig, strings
 from verifybot.model.paths import folder_of, is_below
 from verifybot.toolchains import makefile
-from verifybot.toolchains.folder import Folder, dig, strings
+from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.projects import find_projects, is_sample
 from verifybot.toolchains.resolve import resolve
 from verifybot.toolchains.shell import Call, split

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from verifybot.model.capabilities import Capability, Effects, Level
+from verifybot.model.manifests import dig
 from verifybot.policy.declared import shapes as s
 from verifybot.policy.declared.v1 import claim_faults, claims_of, invocation_of
-from verifybot.toolchains.folder import dig
 
 _ID = s.matching(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}", "letters, digits, `.`, `_` and `-`")
 _PATHS = s.list_of(s.relative, filled=True)

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from verifybot.model.capabilities import Capability
 from verifybot.model.paths import PathScope, folder_of, is_below
@@ -12,7 +11,7 @@ from verifybot.model.paths import PathScope, folder_of, is_below
 def claimed_by(capability: Capability, paths: Iterable[str]) -> list[str]:
     folder = folder_of(capability.file)
     start = 0 if folder == "." else len(folder) + 1
-    scope = PathScope(reading for pattern in capability.paths for reading in _readings(pattern))
+    scope = PathScope.lenient(reading for pattern in capability.paths for reading in _readings(pattern))
     return [path for path in paths if is_below(path, folder) and path[start:] in scope]
 
 
@@ -28,7 +27,4 @@ def _readings(pattern: str) -> Iterator[str]:
         literal = re.sub(r"[\[\]]", r"\\\g<0>", glob)
         any_depth = re.sub(r"(?<=[^/*])\*\*|\*\*(?=[^/*])", "*/**/*", glob)
         for reading in {glob, literal, any_depth, re.sub(r"\*\*(?=[^/*])", "**/*", glob)}:
-            anchored = f"/{reading}" if reading.startswith(("!", "#")) else reading
-            with suppress(ValueError, re.error):
-                PathScope([anchored])
-                yield anchored
+            yield f"/{reading}" if reading.startswith(("!", "#")) else reading

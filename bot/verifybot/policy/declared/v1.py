@@ -5,10 +5,10 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from verifybot.model.capabilities import Capability, Effects, Invocation, Level, Resource
+from verifybot.model.manifests import dig
 from verifybot.model.paths import folder_of, inside
 from verifybot.model.yaml import KeyPath
 from verifybot.policy.declared import shapes as s
-from verifybot.toolchains.folder import dig
 
 _STAGES = tuple(level.value for level in Level)
 _HARMLESS = ("none", "local-temporary")

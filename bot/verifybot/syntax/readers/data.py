@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from verifybot.syntax.languages import loosen_json
+from verifybot.model.manifests import loosen_json
 from verifybot.syntax.outline import Definition, Outline
 from verifybot.syntax.readers.nodes import field_text, parse_tree
 

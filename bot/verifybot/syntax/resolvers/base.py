@@ -1,11 +1,9 @@
 """What the resolvers of all languages share."""
 
-import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any
 
-from verifybot.syntax.outline import Definition, Import, Names, Outline, Parameter, Reference
+from verifybot.syntax.outline import Definition, Import, Outline, Parameter, Reference
 from verifybot.syntax.sources import Sources
 from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
 
@@ -145,12 +143,6 @@ class Resolver(ABC):
             self._known[key] = target
         return target
 
-    def toml(self, path: str) -> dict[str, Any] | None:
-        try:
-            return tomllib.loads(self.sources.text(path))
-        except (tomllib.TOMLDecodeError, RecursionError):
-            return None
-
 
 def symbol(path: str, definitions: list[Definition]) -> Symbol | None:
     return Symbol(path, definitions[0], len(definitions) == 1) if definitions else None
@@ -166,19 +158,3 @@ def only(targets: list[Target]) -> Target:
     if len(targets) == 1:
         return targets[0]
     return next((target._replace(alone=False) for target in targets if isinstance(target, Symbol)), None)
-
-
-def table(value: Any, *keys: str) -> dict[str, Any]:
-    """A nested table of a manifest; empty if the manifest has something else there."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def strings(value: Any) -> Names:
-    """All strings in a manifest's value, however they are nested."""
-    if isinstance(value, dict | list):
-        return tuple(
-            s for item in (value.values() if isinstance(value, dict) else value) for s in strings(item)
-        )
-    return (value,) if isinstance(value, str) else ()

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from verifybot.model.manifests import leaves, table
 from verifybot.syntax.languages import ending
 from verifybot.syntax.outline import Definition, Import, Parameter
-from verifybot.syntax.resolvers.base import Resolver, only, settled, strings, symbol, table
+from verifybot.syntax.resolvers.base import Resolver, only, settled, symbol
 from verifybot.syntax.resolvers.node_packages import NodePackages, is_builtin, substitutions
 from verifybot.syntax.sources import Sources, folders_above, join
 from verifybot.syntax.targets import Missing, Module, Package, Symbol, Target
@@ -114,7 +115,7 @@ class _JavaScript(Resolver):
             entries = substitutions(exports, subpath)
         elif subpath == ".":
             entries = [
-                *strings([exports, *map(manifest.get, ("source", "types", "module", "main"))]),
+                *leaves([exports, *map(manifest.get, ("source", "types", "module", "main"))]),
                 "index",
             ]
         else:

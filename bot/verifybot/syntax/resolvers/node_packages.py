@@ -1,12 +1,10 @@
 """What package.json and tsconfig.json files say about names."""
 
-import json
 from functools import cached_property
 from typing import Any
 
+from verifybot.model.manifests import leaves, table
 from verifybot.model.paths import is_test_code
-from verifybot.syntax.languages import loosen_json
-from verifybot.syntax.resolvers.base import strings, table
 from verifybot.syntax.sources import Sources, folders_above, join
 
 _BUILTINS = (
@@ -29,30 +27,21 @@ def is_builtin(name: str) -> bool:
 def substitutions(patterns: dict[str, Any], name: str) -> list[str]:
     """What a map such as `{"@/*": ["src/*"]}` makes of a name. The most specific pattern wins."""
     if name in patterns:
-        return list(strings(patterns[name]))
+        return leaves(patterns[name])
     for pattern in sorted(patterns, key=lambda pattern: -pattern.find("*")):
         start, star, end = pattern.partition("*")
         if star and name.startswith(start) and name[len(start) :].endswith(end):
             middle = name[len(start) : len(name) - len(end)]
-            return [value.replace("*", middle) for value in strings(patterns[pattern])]
+            return [value.replace("*", middle) for value in leaves(patterns[pattern])]
     return []
 
 
 class NodePackages:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._files: dict[str, dict[str, Any]] = {}
-
-    def _json(self, path: str) -> dict[str, Any]:
-        if path not in self._files:
-            try:
-                self._files[path] = table(json.loads(loosen_json(self._sources.text(path))))
-            except (ValueError, RecursionError):
-                self._files[path] = {}
-        return self._files[path]
 
     def manifest(self, folder: str) -> dict[str, Any]:
-        return self._json(join(folder, "package.json"))
+        return self._sources.table(join(folder, "package.json"))
 
     def _versions(self, path: str, name: str) -> list[str]:
         manifests = map(self.manifest, folders_above(path))
@@ -78,7 +67,7 @@ class NodePackages:
         self._sources.preload(paths)
         homes: dict[str, list[str]] = {}
         for path in paths:
-            homes.setdefault(str(self._json(path).get("name")), []).append(path.rpartition("/")[0])
+            homes.setdefault(str(self._sources.table(path).get("name")), []).append(path.rpartition("/")[0])
         return homes
 
     def workspace(self, path: str, name: str) -> str | None:
@@ -121,7 +110,9 @@ class NodePackages:
         if config is None:
             return {}
         # A config that only lists others, as Vite writes it, leaves the options to them.
-        listed = [join(config, "..", other) for other in strings(self._json(config).get("references"))]
+        listed = [
+            join(config, "..", other) for other in leaves(self._sources.table(config).get("references"))
+        ]
         beside = [other for other in listed if join(other, "..") == join(config, "..")]
         options: dict[str, tuple[str, Any]] = {}
         for file in (*reversed(beside), config):
@@ -132,10 +123,11 @@ class NodePackages:
         seen.add(config)
         folder = config.rpartition("/")[0]
         options: dict[str, tuple[str, Any]] = {}
-        for parent in strings(self._json(config).get("extends")):
+        for parent in leaves(self._sources.table(config).get("extends")):
             file = join(folder, parent if parent.endswith(".json") else f"{parent}.json")
             if file not in seen:
                 options |= self._inherited(file, seen)
         return options | {
-            key: (folder, value) for key, value in table(self._json(config), "compilerOptions").items()
+            key: (folder, value)
+            for key, value in table(self._sources.table(config), "compilerOptions").items()
         }

@@ -18,7 +18,7 @@ _FROM = re.compile(r"(?m)^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)")
 class _Python(Resolver):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
-        self._requirements = Requirements(self)
+        self._requirements = Requirements(sources)
 
     def module(self, path: str, item: Import) -> Target:
         name = item.module.lstrip(".")

@@ -4,8 +4,8 @@ import re
 import sys
 from functools import cached_property
 
-from verifybot.syntax.resolvers.base import Resolver, strings, table
-from verifybot.syntax.sources import folders_above
+from verifybot.model.manifests import leaves, table
+from verifybot.syntax.sources import Sources, folders_above
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _MANIFEST = re.compile(
@@ -33,9 +33,8 @@ def _fold(name: str) -> str:
 
 
 class Requirements:
-    def __init__(self, resolver: Resolver) -> None:
-        self._resolver = resolver
-        self._sources = resolver.sources
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
         self._declared: dict[str, set[str] | None] = {}
 
     def provides(self, path: str, module: str) -> bool | None:
@@ -79,7 +78,7 @@ class Requirements:
     def _read(self, manifest: str) -> set[str] | None:
         text = re.sub(r"(?m)(?:^|\s)#(?!egg).*", "", self._sources.text(manifest))
         if manifest.endswith("pyproject.toml"):
-            data = self._resolver.toml(manifest) or {}
+            data = self._sources.table(manifest)
             if (
                 "project" not in data
                 and not table(data, "tool", "poetry")
@@ -97,7 +96,7 @@ def _requirements(data: dict[str, object]) -> list[str]:
     found: list[str] = []
     for key, value in data.items():
         if re.search("dependenc|requires$|^deps$", key):
-            found += [*table(value), *strings(value)]
+            found += [*table(value), *leaves(value)]
         elif isinstance(value, dict):
             found += _requirements(value)
     return found

@@ -23,7 +23,7 @@ _FROM_TRAITS = re.compile(r"default|clone|fmt|eq|cmp|hash|next|(?:try_)?(?:from|
 class _Rust(Resolver):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
-        self._crates = Crates(self)
+        self._crates = Crates(sources)
 
     def module(self, path: str, item: Import) -> Target:
         return self._walk(Module(path, item.scope), tuple(item.module.split("::")), inner=True)

@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from verifybot.model.manifests import leaves, table
 from verifybot.syntax.outline import Definition
-from verifybot.syntax.resolvers.base import Resolver, strings, table
-from verifybot.syntax.sources import folders_above, join
+from verifybot.syntax.sources import Sources, folders_above, join
 from verifybot.syntax.targets import Missing, Module, Target
 
 _USUAL_ROOT = re.compile(
@@ -22,9 +22,8 @@ class Dependency(NamedTuple):
 
 
 class Crates:
-    def __init__(self, resolver: Resolver) -> None:
-        self._resolver = resolver
-        self._sources = resolver.sources
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
         self._parents: dict[str, Module | None] = {}
         self._dependencies: dict[str, dict[str, Dependency]] = {}
 
@@ -32,7 +31,7 @@ class Crates:
     def _manifests(self) -> dict[str, dict[str, Any]]:
         paths = self._sources.called("Cargo.toml")
         self._sources.preload(paths)
-        return {path.rpartition("/")[0]: self._resolver.toml(path) or {} for path in paths}
+        return {path.rpartition("/")[0]: self._sources.table(path) for path in paths}
 
     def home(self, path: str) -> str | None:
         """The folder of the package that a file is in."""
@@ -78,7 +77,7 @@ class Crates:
         home = self.home(path)
         if home is None:
             return False
-        listed = strings(
+        listed = leaves(
             [self._manifests[home].get(kind) for kind in ("lib", "bin", "test", "example", "bench")]
         )
         if any(join(home, entry) == path for entry in listed):

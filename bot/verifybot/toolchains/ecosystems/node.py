@@ -5,8 +5,9 @@ import re
 import shlex
 from collections.abc import Collection
 
+from verifybot.model.manifests import dig, strings
 from verifybot.toolchains.ecosystems.base import SCRATCH, Detected, Ecosystem, Install, is_member, lock_ids
-from verifybot.toolchains.folder import Folder, dig, strings
+from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.resolve import resolve
 from verifybot.toolchains.settings import declaration
 from verifybot.toolchains.tool import Tool

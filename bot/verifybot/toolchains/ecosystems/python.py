@@ -5,9 +5,10 @@ import re
 import shlex
 from collections.abc import Collection
 
+from verifybot.model.manifests import dig, strings
 from verifybot.toolchains.ecosystems.base import SCRATCH, Detected, Ecosystem, Install, is_member, lock_ids
 from verifybot.toolchains.ecosystems.requirements import Group, groups, package_name
-from verifybot.toolchains.folder import Folder, dig, strings
+from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.settings import declaration
 from verifybot.toolchains.tool import Tool
 from verifybot.toolchains.tools import TOOLS, tools_of

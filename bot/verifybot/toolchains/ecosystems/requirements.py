@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-from verifybot.toolchains.folder import Folder, dig, strings
+from verifybot.model.manifests import dig, strings
+from verifybot.toolchains.folder import Folder
 
 _FILE = re.compile(r"(?:(?:tests?/)?[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.txt")
 

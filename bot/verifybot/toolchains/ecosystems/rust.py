@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
+from verifybot.model.manifests import dig, strings
 from verifybot.toolchains.ecosystems.base import Detected, Ecosystem, Install, is_member, lock_ids
-from verifybot.toolchains.folder import Folder, dig, strings
+from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.settings import declaration
 from verifybot.toolchains.tool import Tool
 from verifybot.toolchains.tools import TOOLS
