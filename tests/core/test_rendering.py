@@ -5,6 +5,7 @@ from html import unescape
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.contract.jobs import ROWS, contract, reports
 from tests.support.samples import gates
 from verifybot.render.escape import code, escape, fence, prose
 
@@ -69,3 +70,41 @@ def test_a_long_comment_is_cut_to_fit_and_still_counts_everything(project):
     assert "Fix 700 blocking findings" in page and "more left out for size" in page
     assert page.count("<details>") == page.count("</details>")
     assert page.partition("<details>")[0].count("\n") < 20
+
+
+def words_on(page):
+    return " ".join(unescape(re.sub(r"(?s)<style>.*</style>|<[^>]+>", "", page)).split())
+
+
+def test_the_page_says_all_that_the_terminal_does(project):
+    project.branch(gates(test={"run": "echo 'one ` <b>'; exit 1"}, security={"ignore_paths": "data/"}))
+    files = {"data/<i>`": "1", "rows.py": "def write_rows(a):\n    return a\n", **reports(ROWS)}
+    project.commit(files | contract(ROWS), "Add the rows\n\nAll tests pass.")
+    text, page = project.run("check").stdout, project.run("check", "--format", "html").stdout
+    shown = words_on(page)
+    lines = re.findall(r"(?m)^(?:Not run: |Not read: .*?: |  Fix: |(?=Level: |Fix \d))(.+)", text)
+    assert (
+        len(lines) > 6
+        and [line for line in lines if line.replace("`", "") not in shown.replace("`", "")] == []
+    )
+    assert "All tests passcontradicted" in shown and "rows✗ 2" in shown and "data/<i>` (security)" in shown
+    assert "The test gate blocks this change." in shown and not re.search("<[bi]>", page)
+    labels = re.findall(r'class="finding (\w+)', page)
+    assert {"blocking", "warning"} <= set(labels[:-1]) and "blocking" not in labels[labels.index("warning") :]
+
+
+def test_a_flood_from_one_gate_keeps_no_other_off_the_page(project):
+    project.branch(gates(lint_type={"run": "! cat errors 2>/dev/null"}, policy={"protected_paths": "errors"}))
+    project.commit({"errors": "".join(f"errors:{n}:1: error: number {n}\n" for n in range(1, 131))})
+    shown = words_on(
+        project.run("check", "--gate", "lint_type", "--gate", "policy", "--format", "html").stdout
+    )
+    assert "30 more from lint_type" in shown and "policy/protected-path" in shown
+
+
+def test_a_noisy_rule_links_to_the_changes_that_it_spoke_of(project):
+    project.commit({"a.txt": "1"})
+    terse = project.commit({"a.txt": "2"}, "Edit")
+    project.commit({"a.txt": "3"})
+    page = project.run("replay", "--gate", "review", "--format", "html").stdout
+    assert re.findall(r'<a href="#(\w+)"', page) == [f"c{terse}"] and f'id="c{terse}"' in page

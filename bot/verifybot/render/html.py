@@ -1,193 +1,88 @@
-"""One self-contained page, with no script, for a check or a replay. It is drawn from their JSON."""
+"""A check's report as one page. It holds all that the terminal shows, and the comment's folds."""
 
-import statistics
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from html import escape
-from pathlib import Path
-from typing import Any, NamedTuple
-
-from verifybot.model.report import Report, Status
-from verifybot.model.text import duration, plural, printable, shorten
-from verifybot.render import words
+from verifybot.model.findings import Evidence
+from verifybot.model.report import Report
+from verifybot.model.sections import Block, Bullets, Heading, Listing, Section, Table
+from verifybot.model.text import shorten
+from verifybot.render import assurance, page, words
 from verifybot.render.json import to_data
+from verifybot.render.prompt import prompt_sections
 
-Data = Mapping[str, Any]
-
-_MOST_FINDINGS = 100
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-
-
-class GateFigures(NamedTuple):
-    statuses: Counter[str]
-    median_ms: int
-    slowest_ms: int
-
-
-def gate_figures(changes: Iterable[Data]) -> dict[str, GateFigures]:
-    results = defaultdict(list)
-    for change in changes:
-        for gate in change["gates"]:
-            results[gate["name"]].append(gate)
-    return {
-        name: GateFigures(
-            Counter(gate["status"] for gate in gates),
-            round(statistics.median(gate["durationMs"] for gate in gates)),
-            max(gate["durationMs"] for gate in gates),
-        )
-        for name, gates in results.items()
-    }
-
-
-def location(finding: Data) -> str:
-    return ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
+_CELL_TONES = {"confirmed": "pass", "contradicted": "block", "unverified": "error"}
+_MARKS = {
+    "✅": ("✓", "pass"),
+    "❌": ("✗", "block"),
+    "❓": ("?", "error"),
+    "⚠️": ("!", "warn"),
+    "⏳": ("…", "error"),
+    "⏸️": ("‖", "error"),
+    "➖": ("–", "skip"),
+    "🔴": ("●", "block"),
+    "🟠": ("◐", "warn"),
+    "🟡": ("○", "skip"),
+}
+"""Without a font for emoji, a pass and a failure would be the same empty box."""
 
 
 def render(report: Report) -> str:
-    data = to_data(report)
-    parts = [f"<p>{_prose(text)}</p>" for text in (words.next_step(report), *report.notes) if text]
-    parts += ["<h2>Gates</h2>", _gates(data["gates"])]
-    if findings := _findings(data["gates"]):
-        parts += ["<h2>Findings</h2>", findings]
-    if report.checks:
-        parts += ["<h2>Commands</h2>"]
-    for check in report.checks:
-        said = f"<code>{_text(shorten(check.command, 300))}</code> {_soft(words.outcome_of(check))}"
-        parts.append(f"<details><summary>{said}</summary><pre>{_text(check.output)}</pre></details>")
-    parts.append(f"<h2>Reproduce it</h2><pre>{_text(words.reproduce(report))}</pre>")
-    return _page(words.headline(report), words.scope(report), parts)
+    gates = to_data(report)["gates"]
+    decisive, others = page.sorted_findings(gates)
+    sections = prompt_sections(report, report.gates)
+    sections += [section for gate in report.gates for section in gate.sections]
+    folds = (page.fold(page.text(s.title), _section(s), "entry") for s in sections if not s.in_view)
+    parts = [
+        *(f"<p>{page.soft(line)}</p>" for line in assurance.brief(report)),
+        f"<p><strong>{page.text(step)}</strong></p>" if (step := words.next_step(report)) else "",
+        *(f'<p class="note">{page.prose(note)}</p>' for note in report.notes),
+        page.part("Gates", page.gate_table(gates)),
+        page.part(f"What stands in the way ({len(decisive):,})", page.findings(decisive)),
+        *(page.part(section.title, _section(section)) for section in sections if section.in_view),
+        page.part(f"Findings that do not decide ({len(others):,})", page.findings(others)),
+        page.part("Not read", page.unread(gates)),
+        page.part("Not run", page.bullets(page.prose(each) for g in report.gates for each in g.not_run)),
+        page.part("Details", "\n".join(folds)),
+        page.part("Commands", "\n".join(map(_command, report.checks))),
+        page.part("Reproduce it", page.listing(words.reproduce(report))),
+    ]
+    return page.whole(words.headline(report), words.scope(report), parts, report.verdict)
 
 
-def replay_page(title: str, scope: str, document: Data) -> str:
-    changes = document["changes"]
-    stopped = [change for change in reversed(changes) if change["status"] != "passed"]
-    passed = [change for change in reversed(changes) if change["status"] == "passed"]
-    parts = ["<h2>Verdicts over time</h2>", _timeline(changes), "<h2>Time per gate</h2>", _times(changes)]
-    if document["noisiestRules"]:
-        parts += ["<h2>The noisiest rules</h2>", *map(_noisy, document["noisiestRules"])]
-    for heading, group in (("Would have been stopped", stopped), ("Passed", passed)):
-        parts += [f"<h2>{heading} ({len(group):,})</h2>", *map(_change, group)] if group else []
-    return _page(title, scope, parts)
-
-
-def _page(title: str, scope: str, parts: Sequence[str]) -> str:
-    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-    page = (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        f"<title>verifybot: {_text(title)}</title>\n<style>\n{style}</style></head>\n"
-        f"<body><h1>{_text(title)}</h1>\n<p>{_soft(scope)}</p>\n" + "\n".join(parts) + "\n</body></html>\n"
-    )
-    return page.encode("ascii", "xmlcharrefreplace").decode()  # so that no shell's encoding can spoil it
-
-
-def _timeline(changes: Sequence[Data]) -> str:
-    """Height tells the verdicts apart as well as colour does. A link into a closed change opens it."""
-    mark = '<a class="{status}" href="#c{commit}" title="{date}, {status}: {subject}"></a>'
-    fields = ("status", "commit", "date", "subject")
-    marks = "".join(mark.format_map({name: _text(change[name]) for name in fields}) for change in changes)
-    legend = ", ".join(_word(verdict, verdict) for verdict in ("passed", "incomplete", "failed"))
-    return f'<div class="timeline">{marks}</div><p>{_soft("Oldest first; from low to tall:")} {legend}</p>'
-
-
-def _times(changes: Sequence[Data]) -> str:
-    figures = gate_figures(changes)
-    longest = max((each.median_ms for each in figures.values()), default=0)
-    head = "".join(
-        f'<th class="number{spare}">{name}</th>'
-        for name, spare in (
-            ("Blocked", ""),
-            ("Unverified", ""),
-            ("Warned", " spare"),
-            ("Slowest", " spare"),
-            ("Median", ""),
-        )
-    )
-    rows = (
-        f'<tr><td>{_text(name)}</td><td class="number">{each.statuses["block"]}</td>'
-        f'<td class="number">{each.statuses["error"]}</td>'
-        f'<td class="number spare">{each.statuses["warn"]}</td>'
-        f'<td class="number spare">{duration(each.slowest_ms)}</td>{_time(each.median_ms, longest)}</tr>'
-        for name, each in figures.items()
-    )
-    return f'<div class="wide"><table><tr><th>Gate</th>{head}</tr>{"".join(rows)}</table></div>'
-
-
-def _time(milliseconds: int, longest: int) -> str:
-    bar = f'<div class="bar" style="width:{100 * milliseconds // max(longest, 1)}%"></div>'
-    return f'<td class="number">{duration(milliseconds)}</td><td>{bar}</td>'
-
-
-def _noisy(rule: Data) -> str:
-    tone, effect = ("blocking", "stopped") if rule["stopsMerge"] else ("warning", "warned on")
-    quiet = f"<p>{_soft('To quiet it:')} <code>{_text(rule['config'])}</code></p>" if rule["config"] else ""
-    said = f"<code>{_text(rule['rule'])}</code> {_word(effect, tone)} {plural(rule['changes'], 'change')}"
-    return f'<div class="finding {tone}"><p>{said}</p>{quiet}</div>'
-
-
-def _change(change: Data) -> str:
-    count = sum(len(gate["findings"]) for gate in change["gates"])
-    facts = f"{change['date']}, {plural(count, 'finding')}" if count else change["date"]
+def _command(ran: Evidence) -> str:
     summary = (
-        f"{_word(change['status'], change['status'])} <code>{_text(change['commit'][:10])}</code> "
-        f"{_text(shorten(change['subject'], 200))} {_soft(facts)}"
+        f'<span class="row"><span class="place command">{page.text(shorten(ran.command, 300))}</span> '
+        f'<span class="aside">{page.text(words.outcome_of(ran))}</span></span>'
     )
-    body = f"<p>{_prose(change['error'])}</p>" if "error" in change else _gates(change["gates"])
-    return (
-        f'<details class="change"><summary>{summary}</summary>'
-        f'<div id="c{_text(change["commit"])}">{body}{_findings(change["gates"])}</div></details>'
-    )
+    output = page.listing(ran.output) if ran.output.strip() else f"<p>{page.soft('It printed nothing.')}</p>"
+    return page.fold(summary, output, "entry")
 
 
-def _gates(gates: Sequence[Data]) -> str:
-    longest = max((gate["durationMs"] for gate in gates), default=0)
-    rows = (
-        f"<tr><td>{_text(gate['name'])}</td>"
-        f"<td>{_word(words.STATUS_WORDS[Status(gate['status'])], gate['status'])}</td>"
-        f"<td>{_prose(gate['summary'])}{'' if gate['blocking'] else ' ' + _soft('(signal)')}</td>"
-        f"{_time(gate['durationMs'], longest)}</tr>"
-        for gate in gates
-    )
-    return f'<div class="wide"><table class="gates">{"".join(rows)}</table></div>'
+def _section(section: Section) -> str:
+    return "\n".join(map(_block, section.blocks))
 
 
-def _findings(gates: Sequence[Data]) -> str:
-    return "".join(block for gate in gates for block in _of_gate(gate))
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text):
+            return f"<h3>{_marked(text)}</h3>"
+        case Bullets(items):
+            return page.bullets(map(_marked, items))
+        case Listing(text):
+            return page.listing(text)
+        case Table(head, rows):
+            titles = "".join(f"<th>{page.prose(title)}</th>" for title in head)
+            body = "".join(f"<tr>{''.join(map(_cell, head, row))}</tr>" for row in rows)
+            return f'<table class="facts"><thead><tr>{titles}</tr></thead><tbody>{body}</tbody></table>'
+    return f"<p>{_marked(block)}</p>"
 
 
-def _of_gate(gate: Data) -> Iterator[str]:
-    for finding in gate["findings"][:_MOST_FINDINGS]:
-        waiver = finding["waived"]
-        label = words.label_of(finding["severity"], bool(waiver), finding["unverified"], gate["blocking"])
-        ids = _soft(finding["rule"] + ("" if finding["unverified"] else f" {finding['fingerprint']}"))
-        after = f"Waived by {waiver['by']}: {waiver['reason']}" if waiver else f"Fix: {finding['fix']}"
-        output = f"<details><summary>Output</summary><pre>{_text(finding['detail'])}</pre></details>"
-        yield (
-            f'<div class="finding {label}">'
-            f"<p>{_word(label, label)} <code>{_text(location(finding))}</code> {ids}</p>"
-            f'<p>{_prose(finding["message"])}</p><p class="soft">{_prose(after)}</p>'
-            f"{output if finding['detail'] else ''}</div>"
-        )
-    if (rest := len(gate["findings"]) - _MOST_FINDINGS) > 0:
-        yield f"<p>{_soft(f'{rest:,} more from this gate; --format json lists them all.')}</p>"
+def _cell(title: str, text: str) -> str:
+    """On a narrow screen a row becomes a list, and each cell shows its column's title."""
+    shown = page.word(text, _CELL_TONES[text]) if text in _CELL_TONES else _marked(text)
+    return f'<td data-title="{page.text(title)}">{shown}</td>'
 
 
-def _text(text: str) -> str:
-    return escape(printable(text))
-
-
-def _prose(text: str) -> str:
-    parts = _text(shorten(text, 2000)).split("`")
-    closed = len(parts) - 1
-    return "".join(
-        f"<code>{part}</code>" if index % 2 and index < closed else part for index, part in enumerate(parts)
-    )
-
-
-def _soft(text: str) -> str:
-    return f'<span class="soft">{_text(text)}</span>'
-
-
-def _word(text: str, tone: str) -> str:
-    return f'<span class="word {_text(tone)}">{_text(text)}</span>'
+def _marked(text: str) -> str:
+    shown = page.prose(text)
+    for emoji, mark in _MARKS.items():
+        shown = shown.replace(emoji, page.word(*mark))
+    return shown

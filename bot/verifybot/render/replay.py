@@ -9,7 +9,7 @@ from typing import Any
 
 from verifybot.model.report import Verdict
 from verifybot.model.text import duration, plural, shorten
-from verifybot.render import html
+from verifybot.render import page, replay_page
 from verifybot.render.text import BOLD, DIM, VERDICT_COLOURS, Terminal
 
 Document = Mapping[str, Any]
@@ -52,7 +52,7 @@ def _text(document: Document) -> str:
 def _gates(document: Document) -> Iterator[str]:
     row = "  {:<10} {:>8} {:>11} {:>8} {:>9} {:>9}".format
     yield row("gate", "blocked", "unverified", "warned", "median", "slowest")
-    for name, figures in html.gate_figures(document["changes"]).items():
+    for name, figures in replay_page.gate_figures(document["changes"]).items():
         counts = (figures.statuses[status] for status in ("block", "error", "warn"))
         yield row(name, *counts, duration(figures.median_ms), duration(figures.slowest_ms))
 
@@ -73,13 +73,15 @@ def _first_reason(change: Document) -> str:
     for gate in change["gates"]:
         for finding in gate["findings"] if gate["blocking"] and gate["status"] == status else ():
             if status == "block" or finding["unverified"]:
-                return f"{html.location(finding)} {finding['message']}"
+                return f"{page.location(finding)} {finding['message']}"
     return str(change.get("error", ""))
 
 
 def _noise(document: Document, out: Terminal) -> Iterator[str]:
     if document["noisiestRules"]:
-        yield out.paint("The noisiest rules, and what would quiet them in .github/verifybot.yml:", BOLD)
+        yield out.paint(
+            "The noisiest rules, and settings to merge into .github/verifybot.yml to quiet them:", BOLD
+        )
     for rule in document["noisiestRules"]:
         effect = "stopped" if rule["stopsMerge"] else "warned on"
         yield f"  {out.wrap(rule['rule'], 2)} {effect} {plural(rule['changes'], 'change')}"
@@ -90,5 +92,5 @@ def _noise(document: Document, out: Terminal) -> Iterator[str]:
 FORMATS: dict[str, Callable[[Document], str]] = {
     "text": _text,
     "json": lambda document: json.dumps(document, indent=2) + "\n",
-    "html": lambda document: html.replay_page(headline(document), scope(document), document),
+    "html": lambda document: replay_page.render(headline(document), scope(document), document),
 }
