@@ -1,6 +1,6 @@
 """What holds while features are driven."""
 
-from tests.maintain.apps import block, config, feature, mapped, skill
+from tests.maintain.apps import SKILL, block, config, feature, mapped, skill
 from tests.security.samples import token
 
 
@@ -31,8 +31,10 @@ def test_nothing_outlives_its_drive(project, maintain):
         sleep 0.2; test -s "$TMPDIR/pids"
     """
     looks = """
-        sleep 1
-        for pid in $(cat "$TMPDIR/pids"); do if grep -s . /proc/$pid/cmdline; then exit 1; fi; done
+        for pid in $(cat "$TMPDIR/pids"); do
+            for _ in $(seq 100); do grep -qs . /proc/$pid/cmdline || continue 2; sleep 0.05; done
+            exit 1
+        done
     """
     commit(project, a=starts, b=looks)
     report = maintain()
@@ -72,6 +74,24 @@ def test_statuses_never_stand_in_for_each_other(project, maintain, tmp_path):
     )
     assert report["outcome"] == "blocked" and not report["regressions"]
     assert not (tmp_path / "ran").exists() and token(1) not in str(report)
+
+
+def test_a_check_whose_failure_nothing_heeds_verifies_nothing(project, maintain):
+    strict, lax = (f"{SKILL}/scripts/{name}.sh" for name in ("strict", "lax"))
+    project.write({strict: "set -eu\ngrep $1 app.txt\necho done\n", lax: "grep $1 app.txt\necho done\n"})
+    unheeded = {
+        "echoed": 'grep absent app.txt\necho "exit code $?"',
+        "excused": f"bash {strict} absent || true",
+        "lax": f"bash {lax} absent",
+        "piped": f"bash {strict} absent | tee /dev/null",
+    }
+    heeded = {
+        "called": f"bash {strict} product\necho done",
+        "captured": f'said="$(bash {strict} product)"\necho "$said"',
+        "sourced": f"source {lax} product",
+    }
+    commit(project, **unheeded, **heeded)
+    assert maintain()["live"] == dict.fromkeys(unheeded, "ran") | dict.fromkeys(heeded, "verified")
 
 
 def test_lost_evidence_and_edited_product_files_are_harness_gaps(project, maintain):

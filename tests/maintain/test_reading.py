@@ -17,7 +17,9 @@ from tests.maintain.apps import (
     path_of,
     skill,
 )
-from verifybot.featuremap.scripts import expectations, hazard, outline
+from verifybot.featuremap.checks import expectations
+from verifybot.featuremap.hazards import hazard
+from verifybot.featuremap.scripts import outline
 
 CHINESE_SKILL = "---\nname: v\ndescription: 验证: 全部\n---\n" + "".join(
     f"## {heading}\n\n正文\n\n"
@@ -159,6 +161,18 @@ def test_blocks_that_must_not_run(script, reason):
         *((one, False) for one in ("if grep x f; then echo y; fi", "! grep x f\necho done", "# test 1")),
         *((one, False) for one in ("grep x f && echo yes || echo no", "set +e\ntest 1 = 2\necho done")),
         ("grep x f && echo found\necho done", False),
+        *((one, False) for one in ("grep x f && echo pass || echo fail", "grep x f || true  # it may fail")),
+        *(
+            (one, False)
+            for one in ("tool --color=false | grep x || true", "echo 'assert it'", "test 1 = 2 &")
+        ),
+        *((one, False) for one in ("case $x in\n  a) echo a ;;\nesac", "python3 - <<PY\n# assert 1\nPY")),
+        *((one, True) for one in ("grep x f || exit\necho done", "grep x f || { echo no; exit 1; }\necho y")),
+        ("case $x in\n  a) ;;\n  *) exit 1 ;;\nesac", True),
+        ("set -euo pipefail\npytest | tee log\necho done", True),
+        ("pytest | tee log", False),
+        ("set +e\ntool\nset -xe\ntest 1 = 2\necho done", True),
+        ("set -e\ntool\nset +o errexit\ntest 1 = 2\necho done", False),
     ],
 )
 def test_what_asserts(script, asserts):

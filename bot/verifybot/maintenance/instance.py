@@ -9,6 +9,7 @@ from pathlib import Path
 
 from verifybot.execution.process import Completed
 from verifybot.execution.workspace import read_within
+from verifybot.featuremap.checks import as_driven
 from verifybot.maintenance.plan import Plan, Script
 from verifybot.model.errors import CannotVerify
 from verifybot.model.findings import Evidence
@@ -18,7 +19,6 @@ from verifybot.runs.sites import Site, evidence_of
 _PATIENCE = 30
 """Seconds for which Doctor is asked again, if Launch starts a server and does not wait for it."""
 _LOG_LIMIT = 32 << 20
-_BEFORE_STATUS = re.compile(r"(?<![;&|{(\\\s])(?<!then)(?<!else)(?<!\bdo)(?=[ \t]*[;\n][^\n;]*\$\?)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,10 +98,7 @@ def _runnable(step: str, block: str) -> str:
         # It is not the shell that started the server, and a failed Launch may have left a path unset.
         strict = "set -u; " if re.search(r"\brm\b.*\$", block) else ""
         return f'wait() {{ builtin wait "$@" 2>/dev/null || :; }}; {strict}{block}'
-    if "$?" in block and not re.search(r"<<(?!<)\W*[A-Z]|\bset [-+]\w*e", block):
-        # A command whose exit code the next one reads is expected to fail. `&& :` keeps that code.
-        return _BEFORE_STATUS.sub(" && :", block)
-    return block
+    return as_driven(block)
 
 
 def _ended(status: str, whole: Completed, limit: float, *, late: bool) -> Completed:

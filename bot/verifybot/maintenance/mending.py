@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from verifybot.featuremap.checks import expectations, file_expectations
 from verifybot.featuremap.names import Name
 from verifybot.featuremap.pages import DRIVING
 from verifybot.featuremap.renames import Fate
-from verifybot.featuremap.scripts import asserting_lines, calls, expectations
+from verifybot.featuremap.scripts import calls
 from verifybot.featuremap.sources import Sources
 from verifybot.maintenance.draft import PLAIN, Draft, Refused
-from verifybot.maintenance.plan import Plan, is_shell_file
+from verifybot.maintenance.plan import Plan
 from verifybot.maintenance.result import Cause, Correction
 from verifybot.maintenance.work import Work
 
@@ -38,8 +39,8 @@ def renamed(draft: Draft, path: str, fates: Iterable[Fate]) -> Draft:
 def mended(work: Work, path: str, fates: list[Fate]) -> Draft:
     """The draft with these renames in one page and the scripts that it runs, if its expectations stay."""
     draft = renamed(work.draft, path, fates)
-    harness = [file for script in work.plan(draft).scripts(path) for file in script.harness]
-    for file in dict.fromkeys(harness):
+    harness = work.plan(draft).harness(path)
+    for file in harness:
         draft = renamed(draft, file, [*fates, *(fate for _, fate in work.survey.stale)])
     draft = _executable(draft, work.plan(draft), path)
     # Doctor's checks are of the harness's own footing, such as a flag's presence, so they may drift too.
@@ -50,8 +51,7 @@ def mended(work: Work, path: str, fates: list[Fate]) -> Draft:
 
 
 def _expected(work: Work, draft: Draft, path: str, harness: list[str]) -> list[list[str]]:
-    texts = {file: draft.tree.text(file) for file in harness}
-    scripts = [expectations(t) if is_shell_file(file, t) else asserting_lines(t) for file, t in texts.items()]
+    scripts = [file_expectations(file, draft.tree.text(file)) for file in harness]
     return [*map(expectations, work.plan(draft).features[path].blocks), *scripts]
 
 

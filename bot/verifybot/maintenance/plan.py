@@ -4,23 +4,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from verifybot.featuremap.checks import as_driven, expectations, file_expectations, heeded_calls
+from verifybot.featuremap.hazards import hazard
 from verifybot.featuremap.names import Name, is_script
 from verifybot.featuremap.pages import DRIVING, Page
 from verifybot.featuremap.reader import FeatureMap
-from verifybot.featuremap.scripts import (
-    asserting_lines,
-    assignments,
-    calls,
-    expectations,
-    hazard,
-    installs,
-    is_shell,
-)
+from verifybot.featuremap.scripts import assignments, calls, installs, is_shell, program
 from verifybot.featuremap.sources import Sources
 from verifybot.git.tree import Tree
 from verifybot.model.markdown import Fence, code_spans
 from verifybot.model.paths import inside, is_test_code
 from verifybot.policy.config.maintain import MaintainSection
+from verifybot.toolchains.shell import Call
 
 _GIVEN = {"TMPDIR", "EVIDENCE_DIR", "HOME", "PWD"}
 _INTERPRETERS = [(name,) for name in ("bash", "sh", "node", "bun", "tsx", "ruby", "source", ".")]
@@ -60,6 +55,10 @@ class Plan:
         """A feature's; for any other file, those of SKILL.md."""
         return (self.features[path],) if path in self.features else self.frame
 
+    def harness(self, path: str) -> list[str]:
+        """The skill's own scripts that this page's blocks lead to."""
+        return list(dict.fromkeys(file for script in self.scripts(path) for file in script.harness))
+
     @property
     def refusal(self) -> str:
         """Without its Launch, a drive would meet whatever else listens on the machine."""
@@ -72,7 +71,7 @@ def make_plan(tree: Tree, feature_map: FeatureMap, settings: MaintainSection) ->
 
     def script(page: Page | None, part: str, configured: str | None) -> Script:
         if configured:
-            return Script((configured,), True, (), _reached([configured], sources))
+            return Script((configured,), True, (), _reached(_programs(calls(configured), sources), sources))
         return _script(page, part, known, sources) if page else Script()
 
     launch = script(skill, "Launch", settings.launch)
@@ -94,36 +93,33 @@ def _script(page: Page, part: str, known: set[str], sources: Sources) -> Script:
             skipped.append(f"The block at {page.path}:{fence.line} was skipped: it {reason}.")
         else:
             blocks.append(fence.text)
-    harness = _reached(blocks, sources)
-    checkers = [*harness, *filter(is_test_code, _programs(blocks, sources))]
-    asserts = any(map(expectations, blocks)) or any(_asserts(path, sources.tree) for path in checkers)
+    harness = _reached(_programs((call for block in blocks for call in calls(block)), sources), sources)
+    asserts = any(_asserts(as_driven(block), sources) for block in blocks)
     return Script(tuple(blocks), asserts, tuple(skipped), harness)
 
 
-def is_shell_file(path: str, text: str) -> bool:
-    return path.endswith((".sh", ".bash")) or bool(re.match(r"#!.*\b(?:ba)?sh\b", text))
-
-
-def _asserts(path: str, tree: Tree) -> bool:
-    text = tree.text(path)
-    return bool(expectations(text) if is_shell_file(path, text) else asserting_lines(text))
-
-
-def _programs(blocks: Iterable[str], sources: Sources) -> list[str]:
-    """The repository's files that the blocks run, by themselves or through an interpreter."""
-    words = (
-        word
-        for block in blocks
-        for call in calls(block)
-        for word in call.argv[: 2 if call.argv[:1] in _INTERPRETERS else 1]
+def _asserts(block: str, sources: Sources) -> bool:
+    """By itself, or through a script of the skill or a test whose failure it heeds."""
+    heeded = heeded_calls(block)
+    programs = _programs(heeded, sources)
+    # A script that is run, and not sourced, starts without the block's `set -e`.
+    apart = _programs((call for call in heeded if program(call) not in ("source", ".")), sources)
+    return bool(expectations(block)) or any(
+        file_expectations(path, sources.tree.text(path), errexit=path not in apart)
+        for path in (*_reached(programs, sources), *filter(is_test_code, programs))
     )
+
+
+def _programs(found: Iterable[Call], sources: Sources) -> list[str]:
+    """The repository's files that these commands run, by themselves or through an interpreter."""
+    words = (word for call in found for word in call.argv[: 2 if call.argv[:1] in _INTERPRETERS else 1])
     paths = (sources.file(Name("path", re.sub(r"^\$\{?\w+\}?/", "", word))) for word in words)
     return [path for path in dict.fromkeys(paths) if path and path in sources.tree]
 
 
-def _reached(blocks: Iterable[str], sources: Sources) -> tuple[str, ...]:
+def _reached(programs: Iterable[str], sources: Sources) -> tuple[str, ...]:
     start = sources.folder + "/"
-    found = [path for path in _programs(blocks, sources) if path.startswith(start)]
+    found = [path for path in programs if path.startswith(start)]
     others = (
         [path for path in sources.tree.entries if path.startswith(start) and is_script(path)] if found else []
     )

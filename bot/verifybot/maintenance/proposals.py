@@ -1,18 +1,20 @@
 """A reviewer's edits. Each is checked against the boundary, its citations and the map's expectations."""
 
+from verifybot.featuremap.checks import expectations
 from verifybot.featuremap.names import Name, own_programs
 from verifybot.featuremap.pages import DRIVING, Page
 from verifybot.featuremap.renames import Step
-from verifybot.featuremap.scripts import expectations, outline, program
+from verifybot.featuremap.scripts import is_shell_file, outline, program
 from verifybot.featuremap.sources import Sources, shows_intent
+from verifybot.git.patch import by_path
 from verifybot.git.tree import Tree
 from verifybot.maintenance.draft import Draft, Refused
-from verifybot.maintenance.plan import is_shell_file
 from verifybot.maintenance.questions import TRIAGE, Citation, Diagnosis, Drift, Replacement, filled
 from verifybot.maintenance.result import Correction
 from verifybot.maintenance.work import Work
 from verifybot.model.findings import Evidence
 from verifybot.model.markdown import Fence, plain
+from verifybot.model.paths import is_below
 from verifybot.model.text import shorten
 from verifybot.reviewer.citations import cited_path, is_cited
 from verifybot.reviewer.task import Material, NotReviewed
@@ -20,6 +22,7 @@ from verifybot.secrets.redact import MASK
 from verifybot.toolchains.shell import Call
 
 _LOOSENS = "it changes what the map expects"
+_AROUND = 5
 _HARMLESS = ("mkdir", "sleep", "curl")
 
 
@@ -31,18 +34,16 @@ def try_proposal(work: Work, page: Page, failure: Evidence, step: Step) -> bool:
     """Asks why a recipe fails since `step`, and keeps the fix if a drive proves it."""
     if work.session is None:
         return False
-    changed: dict[str, list[range]] = {}
-    for hunk in step.hunks:
-        changed.setdefault(hunk.path, []).append(
-            range(hunk.new.start - 5, hunk.new.start + len(hunk.added) + 5)
-        )
-    harness = [(file, None) for script in work.plan().scripts(page.path) for file in script.harness]
-    files = [(page.path, None), *harness, *changed.items()]
+    whole = [(path, None) for path in (page.path, *work.plan().harness(page.path))]
+    changed = [
+        (path, [range(hunk.new.start - _AROUND, hunk.new.stop + _AROUND) for hunk in hunks])
+        for path, hunks in by_path(step.hunks).items()
+    ]
     given = (
         Material("the recipe's output", failure.output),
         Material("the commit's message", step.message[:2000]),
     )
-    [answer] = work.session.ask([filled(work.session, TRIAGE, work.draft.tree, files, *given)])
+    [answer] = work.session.ask([filled(work.session, TRIAGE, work.draft.tree, [*whole, *changed], *given)])
     if isinstance(answer, NotReviewed):
         work.notes.append(f"The reviewer did not triage {page.id}: {answer.reason}.")
         return False
@@ -73,7 +74,7 @@ def _proposed(work: Work, page: Page, diagnosis: Diagnosis, step: Step) -> Draft
     draft = work.draft
     for edit in diagnosis.edits:
         draft = _replaced(draft, edit, correction)
-    harness = [file for script in work.plan().scripts(page.path) for file in script.harness]
+    harness = work.plan().harness(page.path)
     for path in {cited_path(edit.path) for edit in diagnosis.edits}:
         if path != page.path and not (path in harness and is_shell_file(path, draft.text(path))):
             raise Refused(f"{path} is neither that page nor a shell script that it runs")
@@ -96,7 +97,7 @@ def _kept(draft: Draft, path: str, final: Draft) -> list[object]:
         first = call.argv[0] if call.argv else ""
         names = [Name("module", first), *(Name("path", word) for word in call.argv[: 1 + (first == "node")])]
         files = [file for name in names if name.text and (file := sources.file(name))]
-        runs_product = any(not shows_intent(file) and not file.startswith(draft.folder) for file in files)
+        runs_product = any(not shows_intent(file) and not is_below(file, draft.folder) for file in files)
         is_check = bool(expectations(" ".join(call.words))) and program(call) != "curl"
         return not is_check and (runs_product or program(call) in (*programs, *_HARMLESS))
 

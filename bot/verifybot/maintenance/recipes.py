@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from verifybot.featuremap.hazards import LOOPBACK
 from verifybot.featuremap.pages import DRIVING, Page
-from verifybot.featuremap.scripts import LOOPBACK, calls, program
+from verifybot.featuremap.scripts import calls, program
 from verifybot.maintenance.draft import Refused
 from verifybot.maintenance.questions import Action
 from verifybot.model.markdown import Block, Fence, Heading, Item, code_spans, plain

@@ -1,0 +1,64 @@
+"""Why a shell block must not be run. These are guards against accidents, not a sandbox."""
+
+import re
+from collections.abc import Iterator
+
+from verifybot.featuremap.checks import MATCHERS
+from verifybot.featuremap.scripts import PRINTERS, assignments, calls, program, without_heredocs
+from verifybot.toolchains.shell import Call
+
+_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|(?<!\S)#.*""")
+_USAGE = re.compile(
+    r"(?<![<\d])<[^\W\d][\w .|/:-]*(?<! )>|(?<!\S)\[(?:--?\w|[A-Z_]+\])|…|(?<!\S)\.\.\.(?!\S)|/path/to/"
+)
+_SERVER = re.compile(
+    r"""(?x) (?:npm|pnpm|yarn|bun)\ (?:(?:--?\S+|--(?:prefix|dir|filter)\ \S+)\ )*(?:run\ )?
+        (?:dev|start|serve|preview)(?::\S+)?(?:\ |$)
+      | (?:\S*/)?(?:uvicorn|gunicorn|hypercorn|http\.server|http-server|nodemon)(?:\ |$)
+      | (?:flask\ .*run|streamlit\ run|next\ (?:dev|start)|rails\ s(?:erver)?|php\ -S|tail\ -[fF])(?:\ |$)
+      | vite(?:\ (?:dev|preview|--.*))?$ | \S+\ (?:runserver|serve)(?:\ |$)
+      | docker[ -]compose\ (?:.*\ )?up"""
+)
+_CREDENTIAL = r"[A-Z_]*(?:API_KEY|ACCESS_KEY|SECRET|TOKEN|PASSWORD)[A-Z_]*"
+LOOPBACK = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\]|0\.0\.0\.0)(?::[\w${}]*)?(?:[/?#]|$)")
+_FETCHERS = ("curl", "wget", "http", "xh")
+
+
+def hazard(script: str, assigned: set[str]) -> str:
+    """Why a block must not be run, to follow "it"; or nothing. `assigned` are the variables that it has."""
+    bare = _QUOTED.sub("''", without_heredocs(script))
+    if _USAGE.search(bare) or re.match(r"\s*\$ ", script):
+        return "is usage notation, not a command as typed"
+    own = assigned | assignments(script)
+    needed = [name for name in re.findall(rf"\$\{{?({_CREDENTIAL})\b(?!:?-)", script) if name not in own]
+    if needed or re.search(rf"""{_CREDENTIAL}=["']?(?:<|\.\.\.|…|(?i:your|xxx|sk-\.))""", script):
+        return "needs real credentials"
+    found = calls(script)
+    for at, call in enumerate(found):
+        if reason := _call_hazard(call, own, background=any(one.then == "&" for one in _pipeline(found, at))):
+            return reason
+    return ""
+
+
+def _pipeline(found: list[Call], start: int) -> Iterator[Call]:
+    for call in found[start:]:
+        yield call
+        if call.then not in ("|", ")"):
+            return
+
+
+def _call_hazard(call: Call, assigned: set[str], *, background: bool) -> str:
+    name, line = program(call), " ".join(call.argv)
+    detached = background or "timeout" in call.words or re.search(r" (?:-d|--detach|--daemon|--help)\b", line)
+    if _SERVER.match(line) and name not in (*PRINTERS, *MATCHERS) and not detached:
+        return "starts a server in the foreground"
+    if name in ("pkill", "killall") and "-P" not in call.argv:
+        return "ends processes by name"
+    if name == "sudo" or (name in ("npm", "pnpm", "yarn") and {"link", "-g", "--global"} & set(call.argv)):
+        return "changes the machine outside the checkout"
+    hosts = [match[1] for word in call.argv if (match := re.match(r"https?://([^$].*)", word))]
+    if name in _FETCHERS and not all(map(LOOPBACK.match, hosts)):
+        return "reaches a live service"
+    if name == "rm" and set(re.findall(r"\$\{?([A-Za-z_]\w*)\b(?!:?[-?])", line)) - assigned:
+        return "deletes a path in a variable that no block has set"
+    return ""
