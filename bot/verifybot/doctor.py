@@ -49,6 +49,7 @@ class Diagnosis:
     plan: Plan
     setup: tuple[str, ...]
     """What a fresh checkout gets first."""
+    reviewer: str | None
     notes: tuple[str, ...]
     faults: tuple[str, ...]
     """What is wrong with the declarations that the change edits."""
@@ -70,6 +71,7 @@ def diagnose(repo: Repo, request: Request, host: Host) -> Diagnosis:
             tuple(_planned(context, check, reasons.get((check.gate, check.name), "")) for check in checks),
             context.plan,
             tuple(command for install in installs for command in install.commands),
+            host.reviewer.name if host.reviewer and context.config.gates.review.model else None,
             tuple(notes_on(context)),
             tuple(_faults(context)),
             tuple(_suggestions(context)),

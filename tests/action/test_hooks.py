@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -65,3 +66,11 @@ def test_a_merge_answers_only_for_the_branchs_own_work(project, own, code):
     project.git("switch", "-q", "feature")
     project.git("merge", "-q", "--no-commit", "main")
     assert project.check("--staged", gates=["policy"]).code == code
+
+
+def test_a_report_on_staged_work_says_so_and_can_be_reproduced(project):
+    project.branch().write(SECRET).git("add", "app.py")
+    project.write({"app.py": "KEY = None\n"})
+    page = project.run("check", "--staged", "--gate", "security", "--format", "markdown")
+    assert page.code == 1 and "in the staged work" in page.stdout
+    assert project.run(*re.search(r"locally: `verifybot (.*)`", page.stdout)[1].split()).code == 1

@@ -17,7 +17,7 @@ from tests.contract.jobs import (
     states,
     task,
 )
-from verifybot.cli.arguments import local_host
+from verifybot.cli.host import local_host
 from verifybot.engine import verify
 from verifybot.git.repo import Repo
 from verifybot.policy.request import Request

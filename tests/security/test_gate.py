@@ -328,3 +328,26 @@ def test_a_flood_of_secrets_ends_the_scan_as_unverified(project):
     project.branch().commit({"flood.txt": f"{token()}\n" * 30_000})
     result = check(project)
     assert result.code == 3 and "flood.txt" in result.findings("security")[0]["message"]
+
+
+def assert_stopped(result, words):
+    (finding,) = result.findings("security")
+    assert (result.code, result.gate("security")["status"]) == (3, "error") and words in finding["message"]
+
+
+def test_more_commits_than_the_limit_are_unverified(project):
+    project.branch()
+    commit = "commit refs/heads/many\ncommitter T <t@example.com> 0 +0000\ndata 0\n"
+    stream = f"{commit}from {project.git('rev-parse', 'HEAD')}\n{commit * 20_000}"
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=project.path, input=stream.encode(), check=True)
+    assert_stopped(check(project, "--head", "many"), "20,001 commits, and the limit is 20,000")
+
+
+def test_more_secrets_than_the_limit_are_unverified(project):
+    project.branch().commit({"keys.txt": f"{token()}\n" * 20_001})
+    assert_stopped(check(project), "stopped in keys.txt, at its limit of 20,000")
+
+
+def test_a_scan_that_runs_out_of_time_is_unverified(project):
+    project.branch({CONFIG: "gates: {security: {timeout: 0.000001}}"}).commit({"a.txt": FILLER})
+    assert_stopped(check(project), "ran out of time in a.txt")

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     running, publishing = _MODULES[work.inputs.mode]
     if args.step == "publish":
         return int(import_module(f"verifybot.actions.{publishing}").publish(work))
-    from verifybot.cli.arguments import local_host
+    from verifybot.cli.host import local_host
 
     step = import_module(f"verifybot.actions.{running}").run
     return int(step(work, lambda repo: replace(local_host(repo), progress=log_progress)))

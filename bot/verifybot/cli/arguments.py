@@ -1,12 +1,9 @@
 """The arguments that say which change to look at, shared by the commands that take one."""
 
 import argparse
-import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 
-from verifybot.execution.executor import Executor
 from verifybot.git.changes import Refs
 from verifybot.git.loose import repo_around
 from verifybot.git.repo import Repo
@@ -15,8 +12,6 @@ from verifybot.model.plan import Level
 from verifybot.model.text import decode
 from verifybot.policy.config.gates import GATES
 from verifybot.policy.request import ConfigFile, Request
-from verifybot.runs.host import Host
-from verifybot.store.files import FileStore
 
 _FILE_LIMIT = 1 << 20
 
@@ -84,18 +79,6 @@ def request_from(args: argparse.Namespace) -> Request:
         config=config_from(args),
         accepted_by="`--accept-rules`" if args.accept_rules else "`--no-git`" if args.no_git else None,
     )
-
-
-def local_host(repo: Repo) -> Host:
-    host = Host(FileStore(repo.common_dir / "verifybot"), cache_dir=repo.git_dir / "verifybot" / "cache")
-    if not any(name.startswith("VERIFYBOT_REVIEWER") for name in os.environ):
-        return host
-    from verifybot.reviewer.backends import reviewer_from
-    from verifybot.reviewer.settings import without_key
-
-    reviewer = reviewer_from(os.environ)
-    executor = Executor(without_key(os.environ, reviewer.secrets if reviewer else ()))
-    return replace(host, executor=executor, reviewer=reviewer)
 
 
 def _read(name: str, flag: str) -> bytes:

@@ -4,7 +4,8 @@ import argparse
 import sys
 from dataclasses import replace
 
-from verifybot.cli.arguments import add_change, local_host, repo_from, request_from
+from verifybot.cli.arguments import add_change, repo_from, request_from
+from verifybot.cli.host import local_host
 from verifybot.cli.progress import show_progress
 from verifybot.engine import verify
 from verifybot.render import FORMATS, render

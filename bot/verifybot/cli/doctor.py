@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from verifybot.cli.arguments import add_change, local_host, repo_from, request_from
+from verifybot.cli.arguments import add_change, repo_from, request_from
+from verifybot.cli.host import local_host
 from verifybot.doctor import diagnose
 from verifybot.render import doctor
 

@@ -5,7 +5,8 @@ import json
 import sys
 from typing import Any
 
-from verifybot.cli.arguments import add_change, add_directory, local_host, repo_from, request_from
+from verifybot.cli.arguments import add_change, add_directory, repo_from, request_from
+from verifybot.cli.host import local_host
 from verifybot.evidence.cleanup import RUNS, remove_expired, remove_run
 from verifybot.inspection import inspect
 from verifybot.model.text import plural

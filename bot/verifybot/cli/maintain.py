@@ -6,7 +6,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from verifybot.cli.arguments import add_directory, local_host, repo_from
+from verifybot.cli.arguments import add_directory, repo_from
+from verifybot.cli.host import local_host
 from verifybot.cli.progress import show_progress
 from verifybot.git.patch import apply_patch
 from verifybot.git.repo import GitError, Repo

@@ -7,7 +7,8 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from verifybot.cli.arguments import add_directory, add_rules, config_from, gates_from, local_host, repo_from
+from verifybot.cli.arguments import add_directory, add_rules, config_from, gates_from, repo_from
+from verifybot.cli.host import local_host
 from verifybot.engine import check_gate_names
 from verifybot.git.changes import Refs, default_base, named_commit
 from verifybot.git.log import merged_changes

@@ -80,6 +80,7 @@ _TEST_SUPPORT = (
     r"(?:^|/)(?:tests?|__tests__|specs?|testdata|__snapshots__|__mocks__|e2e)/|(?:^|/)conftest\.py$"
 )
 _VENDORED = r"(?:^|/)(?:node_modules|vendor|third_party|\.venv|venv|site-packages)/"
+_SAMPLE_DATA = r"(?:^|/)_*(?:fixture|example|sample|template|testdata)s?_*/"
 _GENERATED = r"""(?x) (?:^|/)(?:dist|generated|__generated__|__snapshots__)/
   | (?:\.min\.(?:js|css) | \.(?:js|css)\.map | \.snap | _pb2(?:_grpc)?\.pyi? | \.pb(?:\.\w+)+
       | [._](?:generated|gen)\.\w+) $"""
@@ -105,6 +106,11 @@ def is_lock_file(path: str) -> bool:
 
 def is_vendored(path: str) -> bool:
     return re.search(_VENDORED, path) is not None
+
+
+def is_sample_data(path: str) -> bool:
+    """Whether it lies among other people's code, or among small projects that are kept as data."""
+    return is_vendored(path) or re.search(_SAMPLE_DATA, path) is not None
 
 
 def is_generated(path: str) -> bool:

@@ -1,6 +1,6 @@
 """Which commands a verification runs, where each comes from, and what is left out and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from verifybot.model.capabilities import Choice, PolicyMode, Resource
 from verifybot.model.capabilities import Level as Level
@@ -36,6 +36,11 @@ class Check:
     claims: tuple[Resource, ...] = ()
     once: bool = False
     """It may run on the candidate only, and only one time: it was authorized, or it builds on others."""
+
+    def calling(self, command: str, cwd: str) -> "Check":
+        """A part of this check: one of the calls behind its command, or some of its tests."""
+        reports = self.reports if cwd == self.cwd else ()
+        return replace(self, command=command, cwd=cwd, reports=reports, measures=False)
 
     @property
     def title(self) -> str:

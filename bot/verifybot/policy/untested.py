@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from verifybot.git.tree import Tree
 from verifybot.model.change import Change
-from verifybot.model.paths import is_below, is_test_file, is_vendored
+from verifybot.model.paths import is_below, is_sample_data, is_test_file
 from verifybot.model.plan import Check, Level, Omitted
 from verifybot.model.text import some
 from verifybot.policy.commands import declared_checks
@@ -80,9 +80,7 @@ def _only_lints(check: Check, tree: Tree) -> bool:
 
 
 def _counts(test_file: str) -> bool:
-    return not is_vendored(test_file) and not re.search(
-        r"(^|/)_*(fixture|example|sample|template|testdata|doc)s?_*/", test_file
-    )
+    return not is_sample_data(test_file) and not re.search(r"(^|/)_*docs?_*/", test_file)
 
 
 def _may_run(check: Check, project: Project, tree: Tree) -> bool:

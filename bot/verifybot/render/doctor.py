@@ -46,6 +46,7 @@ def as_json(diagnosis: Diagnosis) -> str:
             {"gate": each.gate, "reason": each.reason, "fix": each.fix} for each in diagnosis.plan.blocked
         ],
         "setup": diagnosis.setup,
+        "reviewer": diagnosis.reviewer,
         "notes": diagnosis.notes,
         **assurance.plan_fields(diagnosis.plan),
         "faults": diagnosis.faults,
@@ -60,6 +61,7 @@ def _lines(diagnosis: Diagnosis, out: Terminal) -> Iterator[str]:
     projects = ", ".join(f"{path} ({kind})" for path, kind in diagnosis.projects) or "none"
     yield f"Config:   {out.wrap(config, 10)}"
     yield f"Projects: {out.wrap(projects, 10)}"
+    yield f"Reviewer: {out.wrap(diagnosis.reviewer or 'none, so no model reads the change', 10)}"
     yield out.wrap(assurance.level_and_policy(diagnosis.plan), 0)
     for gate, mode in diagnosis.modes.items():
         checks = [each for each in diagnosis.checks if each.check.gate == gate]

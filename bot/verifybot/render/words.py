@@ -52,7 +52,9 @@ def next_step(report: Report) -> str:
 
 def scope(report: Report) -> str:
     change = report.change
-    head = "the working tree" if change.dirty else change.head[:10]
+    head = change.head[:10]
+    if change.dirty:
+        head = "the working tree" if change.in_place else "the staged work"
     commits = plural(sum(not commit.uncommitted for commit in change.commits), "commit")
     return (
         f"{plural(len(change.files), 'file')} and {commits} in {head}, against {change.base_name} "
@@ -66,6 +68,8 @@ def reproduce(report: Report) -> str:
     words = ["verifybot", "check", "--base", change.base[:12]]
     if not change.dirty:
         words += ["--head", change.head[:12]]
+    elif not change.in_place:
+        words.append("--staged")
     return shlex.join([*words, *report.options])
 
 

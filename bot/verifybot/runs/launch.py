@@ -72,7 +72,9 @@ class Launcher:
             done = self._host.executor.run(command, site.workspace, self._host.cancel)
             written = watch.written()
         changed = [path for path in site.modified() if path not in written and self._counts(path)]
-        new = (path for path in site.created() if path not in written and not litter & set(path.split("/")))
+        new = [path for path in site.created() if path not in written and not litter & set(path.split("/"))]
+        touched = [path for path in (*changed, *new) if path not in site.blamed]
+        site.blamed.update(touched)
         return Captured(
             done,
             tree.id,
@@ -83,7 +85,7 @@ class Launcher:
             started_meter=added.started_meter,
             reported_ms=asked.reported_ms(b"".join(_read(site, out, [summary.NAME])), done),
             problem=self._problem(check, site, done, changed),
-            touched=(*changed, *new)[:20],
+            touched=tuple(touched[:20]),
             setup=tuple(site.evidence),
         )
 

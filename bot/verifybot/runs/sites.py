@@ -47,6 +47,8 @@ class Site:
     """Why no command can run here."""
     expected_changes: frozenset[str] = frozenset()
     """Files that the set-up wrote."""
+    blamed: set[str] = field(default_factory=set)
+    """Files that are already put down to an earlier command here."""
 
     def command(self, script: str, cwd: str, timeout: float, own: Install | None = None) -> Command:
         """A command with this site's dependencies in reach."""

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Collection, Iterable
 
 from verifybot.git.tree import Tree
 from verifybot.toolchains.folder import Folder
@@ -24,6 +25,20 @@ def narrowed(step: Step, selectors: Selectors, tree: Tree) -> str | None:
     elif step.tool.ecosystem not in ("jvm", "rust"):  # their bare words are goals and packages, and no paths
         words = _without_targets(step, Folder(tree, step.cwd))
     return f"{' '.join(words)} {shlex.join(step.tool.select(list(dict.fromkeys(selectors)), step.cwd))}"
+
+
+def narrowed_to_files(step: Step, paths: Iterable[str], tree: Tree, ids: Collection[str]) -> str | None:
+    """A command that runs these test files, or with none all, and goes on past one that does not load.
+
+    `ids` are those of the tests that the whole call ran. None if the call cannot be improved on.
+    """
+    assert step.tool
+    names = step.tool.select_file
+    selectors = [names(path, step.cwd, ids) for path in paths] if names else []
+    command = narrowed(step, selectors, tree) if selectors else None
+    if step.tool.keep_going:
+        return f"{command or ' '.join(step.call.words)} {step.tool.keep_going}"
+    return command
 
 
 def _without_discovery(words: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 Selectors = Sequence[tuple[str, ...]]
 
@@ -47,6 +47,25 @@ def maven_tests(selectors: Selectors, cwd: str) -> list[str]:
 
 def gradle_tests(selectors: Selectors, cwd: str) -> list[str]:
     return [f"--tests={owner}.{_method(name)}" for owner, name in selectors]
+
+
+def own_path(path: str, cwd: str, ids: Collection[str]) -> tuple[str, ...]:
+    return (path,)
+
+
+def relative_path(path: str, cwd: str, ids: Collection[str]) -> tuple[str, ...]:
+    return tuple(_files([(path,)], cwd))
+
+
+def go_package(path: str, cwd: str, ids: Collection[str]) -> tuple[str, ...]:
+    return (_files([(path,)], cwd)[0].rpartition("/")[0] + "/",)
+
+
+def python_module(path: str, cwd: str, ids: Collection[str]) -> tuple[str, ...]:
+    """Its name depends on where discovery starts, which the ids show."""
+    parts = path.removesuffix(".py").split("/")
+    names = (".".join(parts[start:]) for start in range(len(parts)))
+    return tuple(name for name in names if any(id.startswith(f"{name}.") for id in ids))[:1]
 
 
 def _files(selectors: Selectors, cwd: str) -> list[str]:

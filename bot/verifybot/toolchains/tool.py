@@ -1,6 +1,6 @@
 """What a row in the table of tools says."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -70,6 +70,11 @@ class Tool:
     broken: tuple[int, ...] = ()
     """Exit codes that mean the tool itself could not do its work."""
     select: Callable[[selection.Selectors, str], list[str]] | None = None
+    """The arguments that pick out given tests."""
+    select_file: Callable[[str, str, Collection[str]], tuple[str, ...]] | None = None
+    """The selector of a whole test file, from its path, the call's folder and the ids of all tests."""
+    keep_going: str = ""
+    """Arguments without which one file that does not load keeps the others from running."""
     obeys_gitignore: bool = False
     stops_early: str = "(?!)"
     """A regex of calls that end at the first failure, so that the other tests may not have run."""

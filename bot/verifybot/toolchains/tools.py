@@ -64,6 +64,8 @@ _TABLE = (
         litter=(".pytest_cache", "coverage.xml", "htmlcov", ".benchmarks"),
         broken=(3, 4),
         select=selection.by_id,
+        select_file=selection.relative_path,
+        keep_going="--continue-on-collection-errors --maxfail=0",
         stops_early=r"\s(-[a-z]*x[a-z]*|--exitfirst|--maxfail\S*|--sw|--stepwise)\b",
         meter=Meter(
             Extra(("--cov-report=xml:{out}/coverage.xml",), ("--no-cov",), "PYTEST_ADDOPTS", "coverage.xml"),
@@ -88,6 +90,7 @@ _TABLE = (
         "python3 -m unittest discover",
         extras=(Extra(("-v",), unless=("-v", "-q")),),
         select=selection.by_id,
+        select_file=selection.python_module,
         stops_early=r"\s(-f|--failfast)\b",
     ),
     Tool(
@@ -169,6 +172,7 @@ _TABLE = (
         ),
         litter=_NODE_LITTER,
         select=partial(selection.by_title, "--testNamePattern"),
+        select_file=selection.own_path,
         stops_early=r"\s--bail\b",
         meter=Meter(
             Extra(
@@ -203,6 +207,7 @@ _TABLE = (
         ),
         litter=_NODE_LITTER,
         select=partial(selection.by_title, "--testNamePattern"),
+        select_file=selection.own_path,
         stops_early=r"\s(-b|--bail)\b",
         meter=Meter(
             Extra(
@@ -224,6 +229,7 @@ _TABLE = (
         settings=(*_files(".mocharc.*"), Settings("package.json", ("mocha",))),
         litter=(*_NODE_LITTER, ".nyc_output"),
         select=partial(selection.by_title, "--grep"),
+        select_file=selection.own_path,
         stops_early=r"\s(-b|--bail)\b",
     ),
     Tool(
@@ -233,6 +239,7 @@ _TABLE = (
         "node --test",
         calls=("node --test", "tsx --test"),
         select=selection.node_tests,
+        select_file=selection.own_path,
     ),
     Tool(
         "bun test",
@@ -241,6 +248,7 @@ _TABLE = (
         "bun test",
         settings=(Settings("bunfig.toml", ("test",)),),
         select=partial(selection.by_title, "--test-name-pattern"),
+        select_file=selection.own_path,
         stops_early=r"\s--bail\b",
     ),
     Tool(
@@ -287,6 +295,7 @@ _TABLE = (
         "go test ./...",
         extras=(Extra(("-json",), unless=("-json", "-args")),),
         select=selection.go_tests,
+        select_file=selection.go_package,
         stops_early=r"\s-failfast\b",
         meter=Meter(
             Extra(("-coverprofile={out}/cover.out",), ("-coverprofile", "-args"), report="cover.out"),

@@ -6,9 +6,10 @@ from verifybot.gates.proof.inventory import take_inventory
 from verifybot.gates.proof.new_tests import try_new_tests
 from verifybot.gates.proof.old_tests import try_old_tests
 from verifybot.gates.proof.sides import Sides
-from verifybot.gates.proof.trials import Results, Trials
+from verifybot.gates.proof.trials import Trials
 from verifybot.gates.proof.written import Edited
 from verifybot.gates.results import result_of
+from verifybot.gates.test.suites import Results
 from verifybot.model.findings import stated, unverified
 from verifybot.model.plan import Check, Level
 
@@ -26,6 +27,7 @@ def cross_run(sides: Sides, edited: Edited, found: Found) -> None:
     elif context.request.hold_code:
         found.findings.append(stated("proof/held", context.request.hold_code))
     else:
+        _prepare(sides, checks)
         result_of(context, "test")
         result_of(context, "coverage")  # it runs the suite on the base
         suites = [Trials(context, check, found) for check in checks]
@@ -34,6 +36,14 @@ def cross_run(sides: Sides, edited: Edited, found: Found) -> None:
         wanted = context.config.gates.proof.revert_hunks
         if wanted or (wanted is None and context.plan.level is Level.CANDIDATE):
             try_hunks(sides, suites, found)
+
+
+def _prepare(sides: Sides, checks: list[Check]) -> None:
+    """Checks out and installs the tree that a typical fix needs, while the test gate is still running."""
+    context = sides.context
+    needed = any(not path.endswith(".rs") for path in sides.tests) and sides.code
+    if needed and any(not (context.request.reuse and context.runs.stored(check)) for check in checks):
+        context.runs.sites.get(sides.new_tests_on_old_code, lambda _: None)
 
 
 def _cross(sides: Sides, edited: Edited, trials: Trials, found: Found) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from verifybot.gates.proof.found import Found
 from verifybot.gates.proof.scope import of_new_tests
 from verifybot.gates.proof.sides import Sides
-from verifybot.gates.proof.trials import Trials
+from verifybot.gates.proof.trials import Trials, unusable
 from verifybot.git.compose import with_files
 from verifybot.git.patch import Hunk, undo
 from verifybot.git.tree import Tree
@@ -33,7 +33,7 @@ def try_hunks(sides: Sides, suites: Sequence[Trials], found: Found) -> None:
         return
     for trials in suites if sides.context.change.in_place else ():
         if (control := trials.control(None)).run.exit_code != 0:
-            found.findings.append(control.unusable("Undoing hunks"))
+            found.findings.append(unusable(control, "Undoing hunks"))
             return
     left = 0
     for undone in waiting:

@@ -1,12 +1,13 @@
 """The tests that ran before and after: which ones stopped running?"""
 
-import re
 from collections.abc import Iterable
 
 from verifybot.gates.proof.found import Found, weight
 from verifybot.gates.proof.sides import Sides
-from verifybot.gates.proof.trials import Results
-from verifybot.gates.proof.written import Edited, name_of
+from verifybot.gates.proof.trials import unusable
+from verifybot.gates.proof.written import Edited
+from verifybot.gates.test.source import written_name
+from verifybot.gates.test.suites import Results
 from verifybot.model.findings import Finding, digest
 from verifybot.model.text import plural, shorten, some
 from verifybot.results.types import Case, CaseStatus
@@ -35,7 +36,7 @@ def take_inventory(sides: Sides, edited: Edited, before: Results, head: Results,
         return  # the test gate says why
     if before.suite is None or not before.is_whole:
         if head.suite is not None and before.run.behind.runners:
-            found.findings.append(before.unusable("The base's own tests"))
+            found.findings.append(unusable(before, "The base's own tests"))
         return
     said = {case.id for case in found.changed}
     gone = [c for c in before.having(CaseStatus.PASSED) if head.status(c) not in _RAN and c.id not in said]
@@ -73,12 +74,9 @@ def _without_successor(gone: list[Case], edited: Edited, before: Results, head: 
 
 
 def _marks(case: Case) -> list[object]:
-    """What a test keeps whose name is made at run time: its name, or its file and group.
-
-    Rust names a documentation test by its line.
-    """
+    """What a test keeps whose name is made at run time: its name, or its file and group."""
     group = [case.selector[:-1]] if case.selector[1:] and case.selector[0] == case.path else []
-    return [re.sub(r" \(line \d+\)", "", name_of(case)), *group]
+    return [written_name(case), *group]
 
 
 def _how(sides: Sides, edited: Edited, case: Case, head: Results) -> tuple[str, str | None]:

@@ -5,8 +5,9 @@ import re
 from verifybot.gates.proof.found import Found
 from verifybot.gates.proof.scope import of_new_tests
 from verifybot.gates.proof.sides import Sides
-from verifybot.gates.proof.trials import Results, Trials
+from verifybot.gates.proof.trials import Trials, unusable
 from verifybot.gates.proof.written import Edited
+from verifybot.gates.test.suites import Results
 from verifybot.results.types import Case, CaseStatus
 
 _ABSENT = re.compile(
@@ -26,7 +27,7 @@ def try_new_tests(sides: Sides, edited: Edited, trials: Trials, found: Found) ->
         return
     results = trials.on(sides.new_tests_on_old_code, scope, "new-tests")
     if results.suite is None or (results.suite.cut_short and not results.cases):
-        found.findings.append(results.unusable(_WHAT))
+        found.findings.append(unusable(results, _WHAT))
         return
     failed = [case for case in results.failed if _works_on_head(case, trials.head)]
     needing = [case for case in failed if lacks_name(case, sides.names[1])]
@@ -34,7 +35,7 @@ def try_new_tests(sides: Sides, edited: Edited, trials: Trials, found: Found) ->
     if sides.context.change.in_place and any(_may_be_the_checkout(case, edited) for case in others):
         control = trials.control(scope)
         if not all(_works_on_head(case, control) for case in others):
-            found.findings.append(control.unusable(_WHAT))
+            found.findings.append(unusable(control, _WHAT))
             return
     trials.keep(results)
     found.tried_new = True

@@ -6,8 +6,9 @@ from verifybot.gates.proof.inventory import label, listed, take_inventory
 from verifybot.gates.proof.new_tests import lacks_name
 from verifybot.gates.proof.scope import Scope, of_old_tests
 from verifybot.gates.proof.sides import Sides
-from verifybot.gates.proof.trials import Results, Trials
+from verifybot.gates.proof.trials import Trials, unusable
 from verifybot.gates.proof.written import Edited
+from verifybot.gates.test.suites import Results
 from verifybot.model.findings import Finding, Severity, digest, unverified
 from verifybot.model.text import last_lines, shorten
 from verifybot.results.types import Case, CaseStatus
@@ -32,7 +33,7 @@ def try_old_tests(sides: Sides, edited: Edited, trials: Trials, found: Found) ->
     if before.suite is not None and not before.cases and not before.suite.unlisted_passed:
         return  # the change brings the first tests
     if results.suite is None and before.suite is not None:
-        found.findings.append(results.unusable(_WHAT))
+        found.findings.append(unusable(results, _WHAT))
     broken = [case for case in failed if _worked(case, before)]
     if broken:
         _report(sides, edited, trials, _confirmed(trials, scope, results, broken, found), found)

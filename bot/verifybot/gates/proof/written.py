@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from verifybot.gates.proof.sides import Sides
+from verifybot.gates.test.source import written_name
 from verifybot.results.types import Case
 from verifybot.syntax import Definition, Index, Outline, is_code
 from verifybot.syntax.stubs import is_for_tests
@@ -38,15 +39,6 @@ class Written:
         return tokens(self.path, self.text.replace(self.name, "_", 1))
 
 
-def name_of(case: Case) -> str:
-    """What its file calls it: without the module, the groups, parameters or subtests."""
-    if "::" in case.id and " > " not in case.id.partition("::")[0]:
-        return case.id.partition("[")[0].rpartition("::")[2]
-    if case.selector[1:]:
-        return case.selector[-1]
-    return case.id.rpartition("." if case.selector else " > ")[2]
-
-
 class Tests:
     """Those of one tree."""
 
@@ -65,7 +57,7 @@ class Tests:
 
     def of(self, case: Case) -> Written | None:
         """None if it is in no changed file. Of two with one name, the later one is what runs."""
-        found = [test for test in self.named(name_of(case)) if _may_hold(test.path, case)]
+        found = [test for test in self.named(written_name(case)) if _may_hold(test.path, case)]
         if not found and case.path and case.line:  # a title that is made at run time
             found = [test for test in self.all if test.path == case.path and case.line in test.lines]
         words = set(re.split(r"::| > ", case.id)) | set(case.id.split("."))

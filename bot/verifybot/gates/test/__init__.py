@@ -1,14 +1,14 @@
 """The `test` gate: do the tests pass?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from verifybot.gates.commands import Judged
 from verifybot.gates.context import Context
 from verifybot.gates.test.capabilities import Capabilities
 from verifybot.gates.test.exits import judge_exit
 from verifybot.gates.test.failures import judge_failures
-from verifybot.gates.test.suites import suite_of
+from verifybot.gates.test.suites import run_tests, suite_of
 from verifybot.model.findings import unverified
 from verifybot.model.plan import Check
 from verifybot.model.report import Outcome
@@ -27,16 +27,12 @@ def run(context: Context) -> Outcome:
 
 def judge_check(context: Context, check: Check) -> Tested:
     tested = Tested()
-    run = tested.note(context.runs.run(check))
+    run = run_tests(context, check, tested)
     if run.exit_code is None and run.captured.problem:
         tested.findings.append(run.captured.problem)
         return tested
     try:
         tested.suite = suite_of(run)
-        if run.exit_code and run.captured.started_meter and not _has_failures(tested.suite):
-            # Measuring was our idea, so a missing plug-in or a coverage threshold must not fail the tests.
-            run = tested.note(context.runs.run(replace(check, measures=False)))
-            tested.suite = suite_of(run)
     except UnreadableReport as error:
         message = f"The report of {run.title} could not be read: {error}"
         tested.findings.append(
@@ -49,10 +45,6 @@ def judge_check(context: Context, check: Check) -> Tested:
     if run.exit_code is not None:
         tested.findings += judge_exit(context, run, tested.suite, explained=bool(tested.findings))
     return tested
-
-
-def _has_failures(suite: Suite | None) -> bool:
-    return suite is not None and suite.count(CaseStatus.FAILED) > 0
 
 
 def _summarise(tested: Sequence[Tested]) -> str:

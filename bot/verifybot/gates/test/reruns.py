@@ -7,11 +7,11 @@ from dataclasses import replace
 from verifybot.gates.commands import Judged
 from verifybot.gates.context import Context
 from verifybot.gates.test.source import written_name
-from verifybot.gates.test.suites import suite_of
+from verifybot.gates.test.suites import Results
 from verifybot.git.tree import Tree
 from verifybot.model.plan import Check
 from verifybot.results.tests import read_output
-from verifybot.results.types import Case, CaseStatus, Suite, UnreadableReport
+from verifybot.results.types import Case, CaseStatus, Suite
 from verifybot.runs.run import Run
 from verifybot.toolchains.narrowing import narrowed
 from verifybot.toolchains.resolve import Step
@@ -28,7 +28,7 @@ def pass_when_rerun(context: Context, run: Run, failed: Sequence[Case], judged: 
     only = only_these(run, cases)
     if only is None or run.check.once:
         return set()
-    again = _results(judged.note(context.runs.run(only, role="rerun")))
+    again = Results(judged.note(context.runs.run(only, role="rerun"))).cases
     if {id for id, case in again.items() if case.status is CaseStatus.FAILED} - {case.id for case in cases}:
         return set()  # tests that share a title are told apart by order, which a narrowed run changes
     return {case.id for case in cases if case.id in again and again[case.id].status is CaseStatus.PASSED}
@@ -42,7 +42,7 @@ def fail_on_base(context: Context, run: Run, failed: Sequence[Case], judged: Jud
     if not old or run.check.once:
         return set()
     check = only_these(run, list(map(_all_parameters, old))) or replace(run.check, measures=False)
-    before = _results(judged.note(context.runs.run(check, base, "base")))
+    before = Results(judged.note(context.runs.run(check, base, "base"))).cases
     return {case.id for case in old if case.id in before and _fails_alike(case, before[case.id])}
 
 
@@ -74,10 +74,7 @@ def only_these(run: Run, cases: Sequence[Case]) -> Check | None:
         return None
     step = run.behind.runners[0]
     command = narrowed(step, [case.selector for case in cases], run.tree)
-    if command is None:
-        return None
-    reports = run.check.reports if step.cwd == run.check.cwd else ()
-    return replace(run.check, command=command, cwd=step.cwd, reports=reports, measures=False, after=())
+    return replace(run.check.calling(command, step.cwd), after=()) if command else None
 
 
 def _all_parameters(case: Case) -> Case:
@@ -85,14 +82,6 @@ def _all_parameters(case: Case) -> Case:
     if len(case.selector) != 1 or "::" not in case.selector[0]:
         return case
     return replace(case, selector=(case.selector[0].partition("[")[0],))
-
-
-def _results(run: Run) -> dict[str, Case]:
-    try:
-        suite = None if run.captured.problem else suite_of(run)
-    except UnreadableReport:
-        return {}
-    return {case.id: case for case in suite.cases} if suite else {}
 
 
 def _may_exist(case: Case, tree: Tree) -> bool:

@@ -11,7 +11,9 @@ def written_name(case: Case) -> str:
     """The test's name as its file has it: without the module, the class or parameters."""
     if case.selector[1:] and case.selector[0] == case.path:
         return case.selector[-1]
-    name = re.sub(r"[\[(].*", "", case.selector[-1] if case.selector else case.id)
+    if not case.selector:
+        return case.id.rpartition(" > ")[2]
+    name = re.sub(r"[\[(].*", "", case.selector[-1])
     return re.split(r"::|[.#]", name)[-1].strip()
 
 

@@ -1,9 +1,60 @@
-"""Gets the test results out of a run, from the best source that it has."""
+"""Runs a test command, and gets its results from the best source that the run has."""
 
+from contextlib import suppress
+from dataclasses import replace
+
+from verifybot.gates.commands import Judged
+from verifybot.gates.context import Context
+from verifybot.git.tree import Tree
 from verifybot.model.paths import folder_of
+from verifybot.model.plan import Check
 from verifybot.results import tests
-from verifybot.results.types import Suite, UnreadableReport
+from verifybot.results.types import Case, CaseStatus, Suite, UnreadableReport
 from verifybot.runs.run import Run
+
+
+class Results:
+    """A run's tests by id. A run that went wrong, or whose report cannot be read, has none."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        try:
+            self.suite = None if run.captured.problem else suite_of(run)
+        except UnreadableReport:
+            self.suite = None
+        self.cases = {case.id: case for case in self.suite.cases} if self.suite else {}
+        self.failed = self.having(CaseStatus.FAILED)
+
+    def having(self, status: CaseStatus) -> list[Case]:
+        return [case for case in self.cases.values() if case.status is status]
+
+    def status(self, case: Case) -> CaseStatus | None:
+        """None if it did not run. A quiet runner names only the tests that did not pass."""
+        if case.id in self.cases:
+            return self.cases[case.id].status
+        return CaseStatus.PASSED if self.suite and self.suite.unlisted_passed else None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether a test that it does not list was really left out."""
+        stopped = self.suite is not None and (self.suite.cut_short or any(c.load_error for c in self.failed))
+        return not self.run.captured.problem and not (self.run.exit_code and (stopped or not self.cases))
+
+
+def run_tests(
+    context: Context, check: Check, judged: Judged, tree: Tree | None = None, role: str = "head"
+) -> Run:
+    """Measuring coverage was our idea, so a missing plug-in or a threshold must not fail the tests."""
+    run = judged.note(context.runs.run(check, tree, role))
+    if run.exit_code and run.captured.started_meter and not _has_failures(run):
+        return judged.note(context.runs.run(replace(check, measures=False), tree, role))
+    return run
+
+
+def _has_failures(run: Run) -> bool:
+    with suppress(UnreadableReport):
+        return (suite := suite_of(run)) is not None and suite.count(CaseStatus.FAILED) > 0
+    return False
 
 
 def suite_of(run: Run) -> Suite | None:

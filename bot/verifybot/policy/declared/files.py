@@ -1,28 +1,20 @@
 """Finds the declarations that judge a change. A repository without one loads no reader."""
 
 import posixpath
-import re
 from collections.abc import Iterable
 
 from verifybot.git.tree import Tree
 from verifybot.model.capabilities import SCHEMA, Declaration, PolicyMode
 from verifybot.model.errors import ConfigError
-from verifybot.model.paths import folder_of, is_below, is_vendored
+from verifybot.model.paths import folder_of, is_below, is_sample_data
 from verifybot.policy.request import Request
 
 NAMES = ("verification.yml", "verification.yaml")
 
-_DATA = r"(?:^|/)_*(?:fixture|example|sample|template|testdata)s?_*/"
-
 
 def may_declare(path: str) -> bool:
     """By its name and place. Only its `schemaVersion` shows that it does."""
-    return (
-        path.endswith(NAMES)
-        and posixpath.basename(path) in NAMES
-        and not is_vendored(path)
-        and re.search(_DATA, path) is None
-    )
+    return path.endswith(NAMES) and posixpath.basename(path) in NAMES and not is_sample_data(path)
 
 
 def applied_declarations(
