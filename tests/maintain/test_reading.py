@@ -19,7 +19,10 @@ from tests.maintain.apps import (
 )
 from verifybot.featuremap.checks import expectations
 from verifybot.featuremap.hazards import hazard
+from verifybot.featuremap.names import own_programs
 from verifybot.featuremap.scripts import outline
+from verifybot.git.repo import Repo
+from verifybot.git.tree import Tree
 
 CHINESE_SKILL = "---\nname: v\ndescription: 验证: 全部\n---\n" + "".join(
     f"## {heading}\n\n正文\n\n"
@@ -89,6 +92,19 @@ def test_each_kind_of_name_is_followed(project, maintain):
     project.commit({"pkg/cli.py": None, **app(*new)})
     assert maintain("--write")["problems"] == []
     assert (project.path / path_of("one")).read_text() == feature("One", "", names.format(*new))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "text"),
+    [
+        ("package.json", '{"name": "@acme/tool", "bin": "cli.js"}'),
+        ("pyproject.toml", '[project]\nscripts = {tool = "cli:main"}\n'),
+        ("pyproject.toml", '[tool.poetry.scripts]\ntool = "cli:main"\n'),
+    ],
+)
+def test_the_products_programs_come_from_its_manifest(project, manifest, text):
+    tree = Tree(Repo.discover(project.path), project.commit({manifest: text}))
+    assert own_programs(tree, ".") == {"tool"}
 
 
 def test_a_removed_name_goes_to_a_person_unless_the_map_speaks_of_its_removal(project, maintain):

@@ -6,6 +6,7 @@ from tests.maintain.apps import (
     CLI,
     INDEX,
     SKILL,
+    TALLY,
     WEB,
     WEB_SKILL,
     changed,
@@ -97,20 +98,21 @@ def test_broken_behaviour_is_a_regression(project, maintain, tmp_path):
     )
 
 
-@pytest.mark.parametrize(
-    ("actions", "why"),
-    [
+def test_a_recipe_that_expects_less_than_the_prose_is_refused(project, maintain, tmp_path):
+    cases = [
         (recipe(total="total"), "other output"),
         (recipe(status=0), "another status"),
         (recipe()[1:], "leaves out"),
         ([action("cli", "It prints", "echo total 43", shows=["total 43"])], "does not name"),
         ([action("cli", "It prints", "python3 tools/tally.py total || true")], "does not name"),
-    ],
-)
-def test_a_recipe_that_expects_less_than_the_prose_is_refused(project, maintain, tmp_path, actions, why):
-    project.commit(PROSE)
-    report = maintain(env=reviewer(tmp_path, reading(actions)))
-    assert (report["outcome"], report["edits"]) == ("blocked", []) and why in report["features"][1]["note"]
+    ]
+    pages = {f"case-{at}": feature(f"Case {at}", STEPS) for at in range(len(cases))}
+    project.commit({"tools/tally.py": TALLY, **config(drive="reviewer"), **mapped(**pages)})
+    readings = [(f"1 | # Case {at}", reading(actions)) for at, (actions, _) in enumerate(cases)]
+    report = maintain(env=scripted(tmp_path, {"feature-reading": readings}).env)
+    assert (report["outcome"], report["edits"]) == ("blocked", [])
+    for (_, why), one in zip(cases, report["features"], strict=True):
+        assert why in one["note"]
 
 
 def test_only_cited_drift_inside_the_boundary_is_corrected(project, maintain, tmp_path):

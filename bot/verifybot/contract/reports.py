@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from verifybot.contract.claims import Claim, boxes
-from verifybot.contract.places import COMPLETION, DECLARATION, REPORTS, SELF_CHECK
+from verifybot.contract.places import MANIFEST, REPORTS
 from verifybot.git.tree import Tree
 from verifybot.model.markdown import (
     Block,
@@ -193,9 +193,7 @@ class Shelf:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._paths: Mapping[str, str] = {
-            p.lower(): p for p in tree.entries if ".task-manifest/outputs/" in p
-        }
+        self._paths: Mapping[str, str] = {p.lower(): p for p in tree.entries if f"{MANIFEST}/outputs/" in p}
 
     def _path(self, folder: str, name: str) -> str:
         path = f"{folder}/{name}"
@@ -204,10 +202,7 @@ class Shelf:
     def read(self, folders: Sequence[str]) -> list[Reports]:
         """Each folder's reports, with one git process for all."""
         self._tree.preload(self._path(folder, name) for folder in folders for name in REPORTS)
-        return [
-            Reports(*(self._paper(folder, name) for name in (DECLARATION, SELF_CHECK, COMPLETION)))
-            for folder in folders
-        ]
+        return [Reports(*(self._paper(folder, name) for name in REPORTS)) for folder in folders]
 
     def _paper(self, folder: str, name: str) -> Paper:
         path = self._path(folder, name)

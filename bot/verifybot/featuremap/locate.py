@@ -7,8 +7,8 @@ from verifybot.model.change import SYMLINK_MODE
 from verifybot.model.errors import UsageError
 from verifybot.model.paths import inside, is_test_code, is_vendored
 
-_TOOL = r"\.(?:claude|agents|cursor|codex|grok)"
-_SKILL = re.compile(rf"((?:.*/)?{_TOOL}/skills/verify(?:-[^/]+)?)(?:/features/.|$)")
+TOOL_FOLDER = r"\.(?:claude|agents|cursor|codex|grok)"
+_SKILL = re.compile(rf"((?:.*/)?{TOOL_FOLDER}/skills/verify(?:-[^/]+)?)(?:/features/.|$)")
 
 
 class NoMap(UsageError):
@@ -59,5 +59,5 @@ def has_features(tree: Tree, folder: str) -> bool:
 
 def home_of(folder: str) -> str:
     """The folder of the project that a map describes, where its commands run."""
-    match = re.match(rf"(.+)/{_TOOL}/skills/[^/]+$", folder)
+    match = re.match(rf"(.+)/{TOOL_FOLDER}/skills/[^/]+$", folder)
     return match[1] if match else "."

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from verifybot.featuremap.links import link_target
 from verifybot.featuremap.pages import Page
-from verifybot.featuremap.reader import FeatureMap, link_target
+from verifybot.featuremap.reader import FeatureMap
 from verifybot.git.tree import Tree
+from verifybot.model import manifests
 from verifybot.model.markdown import Fence, code_spans
 from verifybot.model.paths import is_source
 
@@ -33,6 +35,11 @@ _SYSTEM = re.compile(r"/(?:tmp|dev|usr|etc|var|home|opt|proc|bin|path|abs|Users|
 class Name:
     kind: Kind
     text: str
+
+    @property
+    def is_file(self) -> bool:
+        """It is found among the paths; any other name is a word in some file."""
+        return self.kind in ("path", "module")
 
 
 class Mention(NamedTuple):
@@ -69,13 +76,15 @@ def _command_pattern(tree: Tree, home: str) -> re.Pattern[str]:
 
 def own_programs(tree: Tree, home: str) -> set[str]:
     """The commands that the project gives its users, as far as manifests and folders tell."""
-    project, package = (
-        tree.text(posixpath.normpath(f"{home}/{name}")) for name in ("pyproject.toml", "package.json")
-    )
-    tables = re.findall(r"(?m)^\[[\w.]*scripts\]\n((?:(?!\[).*\n?)*)", project)
-    found = {name for table in tables for name in re.findall(r"""(?m)^["']?([\w-]+)["']? *=""", table)}
-    for table in re.findall(r'"bin"\s*:\s*\{([^}]*)', package):
-        found.update(re.findall(r'"([\w-]+)"\s*:', table))
+    paths = (posixpath.normpath(f"{home}/{name}") for name in ("pyproject.toml", "package.json"))
+    project, package = (manifests.parse(path, tree.text(path)) for path in paths)
+    found = {
+        *manifests.table(project, "project", "scripts"),
+        *manifests.table(project, "tool", "poetry", "scripts"),
+        *manifests.table(package, "bin"),
+    }
+    if isinstance(manifests.dig(package, "bin"), str):  # a lone program has the package's name
+        found.update(name.rpartition("/")[2] for name in manifests.strings(package.get("name")))
     for path in tree.entries:
         if match := re.match(r"(?:cmd/([\w-]+)/.*|bin/([\w-]+))$", path.removeprefix(home + "/")):
             found.add(match[1] or match[2])

@@ -101,7 +101,7 @@ class Step:
 
     def fate(self, name: Name) -> Fate | None:
         """None unless this step took the name out of some place. It may live on in another."""
-        return self._file_fate(name) if name.kind in ("path", "module") else self._word_fate(name)
+        return self._file_fate(name) if name.is_file else self._word_fate(name)
 
     def _file_fate(self, name: Name) -> Fate | None:
         lost = ((base, path) for base, path in self.before.readings(name) if self.before.exists(path))

@@ -6,18 +6,19 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from verifybot.featuremap.locate import home_of
+from verifybot.featuremap.locate import TOOL_FOLDER, home_of
 from verifybot.featuremap.names import Name
 from verifybot.git.history import blob_sizes
 from verifybot.git.tree import Tree, read_blobs
 from verifybot.model.change import SUBMODULE_MODE
 from verifybot.model.paths import inside, is_generated, is_source, is_test_code
 from verifybot.secrets.matcher import Matcher
+from verifybot.syntax.sources import folders_above
 
 _FILE_LIMIT = 1 << 20
 _DOCS = re.compile(r"(?i)\.(?:mdx?|rst|txt|adoc|\d)$|(?:^|/)(?:docs?/|(?:readme|changelog|changes|news)$)")
 _NOT_PRODUCT = re.compile(
-    r"(?i)(?:^|/)\.(?:claude|agents|cursor|codex|grok|github)/|\.(?:png|jpe?g|gif|svg|ico|pdf|woff2?|csv|log)$"
+    rf"(?i)(?:^|/)(?:{TOOL_FOLDER}|\.github)/|\.(?:png|jpe?g|gif|svg|ico|pdf|woff2?|csv|log)$"
 )
 _TASK_FILES = ("package.json", "makefile", "gnumakefile", "justfile")
 _COMMAND_LINES = re.compile(
@@ -82,11 +83,7 @@ class Sources:
 
     @cached_property
     def _folders(self) -> set[str]:
-        found: set[str] = set()
-        for path in self.tree.entries:
-            while (path := path.rpartition("/")[0]) and path not in found:
-                found.add(path)
-        return found
+        return {folder for path in self.tree.entries for folder in folders_above(path)}
 
     def exists(self, path: str) -> bool:
         return path in self.tree or path in self._folders
@@ -108,7 +105,7 @@ class Sources:
 
     def resolve(self, names: Collection[Name]) -> dict[Name, Place]:
         """Where the product has each name. Those that it lacks are left out."""
-        files = {name: self.file(name) for name in names if name.kind in ("path", "module")}
+        files = {name: self.file(name) for name in names if name.is_file}
         product = [p for p in self.tree.entries if is_product(p) and not p.startswith(self.folder + "/")]
         product.sort(key=lambda path: not is_source(path))
         words = self.search([name for name in names if name not in files], product)

@@ -50,7 +50,7 @@ class History:
         gone = set(later.values())
         # A new name is nearly always still where it came, which spares a search of the whole tree.
         sources, homes = Sources(self._head, self._folder), {fate.place.path for fate in found.values()}
-        words = sorted(new for new in gone if new.kind not in ("path", "module"))
+        words = sorted(new for new in gone if not new.is_file)
         gone -= sources.search(words, [path for path in homes if path in self._head]).keys()
         gone -= sources.resolve(gone).keys() if gone else set()
         onward = self.fates(gone, hops - 1) if gone and hops else {}
@@ -72,7 +72,7 @@ class History:
     def _last_fates(self, lost: Collection[Name]) -> dict[Name, Fate]:
         found: dict[Name, Fate] = {}
         sources = Sources(self._head, self._folder)
-        words = [name for name in lost if name.kind not in ("path", "module")]
+        words = [name for name in lost if not name.is_file]
         for name in set(lost) - set(words):
             commits = (self._removed[path] for _, path in sources.readings(name) if path in self._removed)
             if fate := next(filter(None, (self.step(commit).fate(name) for commit in commits)), None):

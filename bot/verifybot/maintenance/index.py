@@ -5,8 +5,9 @@ import re
 from contextlib import suppress
 from urllib.parse import quote
 
+from verifybot.featuremap.links import Entry, is_listing
 from verifybot.featuremap.pages import Page
-from verifybot.featuremap.reader import Entry, FeatureMap, is_listing
+from verifybot.featuremap.reader import FeatureMap
 from verifybot.maintenance.draft import Draft, Refused
 from verifybot.maintenance.history import History
 from verifybot.maintenance.result import Correction

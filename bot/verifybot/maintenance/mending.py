@@ -82,6 +82,6 @@ def mend_references(work: Work) -> None:
                 work.prove(mended(work, page.path, fates), page.path)
             continue
         # git's record of a move proves a path. Any other name in a step is proven by a drive that passes.
-        words = (fate for fate in meant(fates) if fate.name.kind not in ("path", "module"))
+        words = (fate for fate in meant(fates) if not fate.name.is_file)
         if page.path in work.drives or not any(fate.touches(page.source(DRIVING)) for fate in words):
             work.draft = tried

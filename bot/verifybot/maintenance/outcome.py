@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from verifybot.featuremap.form import ERROR
 from verifybot.featuremap.pages import Page
-from verifybot.featuremap.reader import ERROR
 from verifybot.featuremap.renames import Fate
 from verifybot.maintenance.result import Cause, Coverage, Live, Mismatch, Outcome
 from verifybot.maintenance.work import Work
@@ -94,7 +94,7 @@ def decide(
         return "blocked", [work.unsafe]
     if work.draft.files and not (uncovered and work.settings.require_full_coverage):
         return "changed", []
-    blockers = [f"{one.feature or one.path or 'The map'}: {one.message} {one.fix}" for one in mismatches]
+    blockers = [f"{one.subject}: {one.message} {one.fix}" for one in mismatches]
     named = {one.path for one in mismatches}
     by_note: dict[str, list[str]] = {}
     for one in (one for one in uncovered if one.path not in named):

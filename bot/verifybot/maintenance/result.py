@@ -65,6 +65,10 @@ class Mismatch:
     """Where it began."""
     output: str = ""
 
+    @property
+    def subject(self) -> str:
+        return self.feature or self.path or "The map"
+
 
 @dataclass(frozen=True, slots=True)
 class Surface:

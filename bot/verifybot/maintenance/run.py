@@ -6,10 +6,9 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from verifybot.featuremap.form import WARNING
 from verifybot.featuremap.locate import choose_map
-from verifybot.featuremap.reader import WARNING
 from verifybot.git.log import line_of
 from verifybot.git.patch import patch_between
 from verifybot.git.repo import Repo
@@ -33,14 +32,10 @@ from verifybot.model.findings import digest
 from verifybot.model.report import map_strings
 from verifybot.model.text import did_you_mean
 from verifybot.policy.config.maintain import MaintainSection
-from verifybot.policy.config.schema import Config
 from verifybot.policy.rules import config_file, parse
 from verifybot.runs.host import Host
 from verifybot.secrets.redact import Redactor
 from verifybot.store.base import DamagedRecord
-
-if TYPE_CHECKING:
-    from verifybot.reviewer.session import Session
 
 _KIND = "maintained"
 
@@ -101,7 +96,11 @@ def _begin(head: Tree, skill: str | None, host: Host, redactor: Redactor, folder
     history = History(head, target)
     draft = tidy_index(Draft(head, target), history)
     bench = Bench(head, config, host, folder, settings.timeout)
-    session = _session(head, config, host, redactor, folder)
+    session = None
+    if host.reviewer and config.gates.review.model:
+        from verifybot.gates.review.model import new_session  # slow to import
+
+        session = new_session(host, head, redactor, folder)
     work = Work(settings, draft, history, survey(draft.tree, draft.map, history), bench, session)
     ids = [page.id for page in draft.map.features]
     for unknown in sorted(settings.features.keys() - ids):
@@ -111,23 +110,6 @@ def _begin(head: Tree, skill: str | None, host: Host, redactor: Redactor, folder
     if head.repo.shallow_commits() & set(history.commits):
         work.notes.append("This clone is shallow, so renames and failures may not be traced. Fetch it whole.")
     return work
-
-
-def _session(head: Tree, config: Config, host: Host, redactor: Redactor, folder: Path) -> "Session | None":
-    if host.reviewer is None or not config.gates.review.model:
-        return None
-    from verifybot.gates.security.sensitive import sensitive_file
-    from verifybot.reviewer.session import Session
-
-    return Session(
-        host.reviewer,
-        head,
-        store=host.store,
-        redactor=redactor,
-        is_secret=sensitive_file,
-        folder=folder,
-        cancel=host.cancel,
-    )
 
 
 def _surfaces(work: Work, committed: str, host: Host) -> list[Surface]:

@@ -9,7 +9,9 @@ from verifybot.featuremap.sources import is_product
 from verifybot.git.patch import hunks
 from verifybot.git.tree import Tree
 from verifybot.maintenance.result import Surface
+from verifybot.model import manifests
 from verifybot.model.paths import is_source
+from verifybot.syntax.sources import folders_above
 
 _DECLARED = {
     "flag": r"""(?x) (?:add_argument|[oO]ption|addOption)\(\s* (?:["'`]-\w["'`],\s*|["'`]-\w,\ *)? ["'`]?
@@ -27,7 +29,7 @@ _PAGE = re.compile(
     r"(?:^|/)(?:(?:app|routes)/(.+)/\+?page\.\w+|pages/(?!api/|_)(?P<module>.+?)(?:/index)?\.(?:[jt]sx|vue|astro)"
     r"|(?:public|static|pages|www)/(.+\.html))$"
 )
-_FILE_ROUTERS = re.compile(r'"(?:next|nuxt|astro|gatsby|vite-plugin-pages|unplugin-vue-router)"\s*:')
+_FILE_ROUTERS = {"next", "nuxt", "astro", "gatsby", "vite-plugin-pages", "unplugin-vue-router"}
 
 
 def unmapped(since: Tree, head: Tree, feature_map: FeatureMap) -> list[Surface]:
@@ -58,11 +60,12 @@ def unmapped(since: Tree, head: Tree, feature_map: FeatureMap) -> list[Surface]:
 
 def _routes_by_file(tree: Tree, path: str) -> bool:
     """Without such a framework, pages/ is a folder of components whose names are no addresses."""
-    while path:
-        path = posixpath.dirname(path)
-        if _FILE_ROUTERS.search(tree.text(posixpath.join(path, "package.json"))):
-            return True
-    return False
+    names = (posixpath.join(folder, "package.json") for folder in folders_above(path))
+    return any(
+        _FILE_ROUTERS.intersection(manifests.table(manifests.parse(name, tree.text(name)), kind))
+        for name in names
+        for kind in ("dependencies", "devDependencies", "peerDependencies")
+    )
 
 
 def _declared(line: str) -> Iterator[tuple[str, str]]:

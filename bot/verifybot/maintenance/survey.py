@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from verifybot.featuremap.form import WARNING
 from verifybot.featuremap.names import Mention, Name, is_script, mentions
-from verifybot.featuremap.reader import WARNING, FeatureMap
+from verifybot.featuremap.reader import FeatureMap
 from verifybot.featuremap.renames import Fate
 from verifybot.featuremap.sources import Place, Sources, shows_intent
 from verifybot.git.tree import Tree
@@ -37,7 +38,7 @@ def survey(tree: Tree, feature_map: FeatureMap, history: History) -> Survey:
     places = sources.resolve(names)
     fates = history.fates(names - places.keys())
     harness = [p for p in tree.entries if p.startswith(feature_map.folder + "/") and not shows_intent(p)]
-    words = [name for name in names - places.keys() if name.kind not in ("path", "module")]
+    words = [name for name in names - places.keys() if not name.is_file]
     own = sources.search(sorted(words), harness)
     # The harness defines some names. But one that the product renamed, it merely still uses.
     fates = {name: fate for name, fate in fates.items() if fate.new or name not in own}
@@ -49,7 +50,7 @@ def survey(tree: Tree, feature_map: FeatureMap, history: History) -> Survey:
 
 def _predates(mention: Mention, fate: Fate, history: History) -> bool:
     """Words that were written after the loss are about it, as in "`--old` no longer exists"."""
-    if fate.name.kind in ("path", "module") and fate.new:
+    if fate.name.is_file and fate.new:
         return True
     before = history.step(fate.commit).before.tree
     text = before.text(mention.path)

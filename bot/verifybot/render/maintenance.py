@@ -1,12 +1,14 @@
 """A maintenance pass as text, JSON and Markdown."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from verifybot.maintenance.result import Coverage, Mismatch, Pass
-from verifybot.model.text import last_lines, plural, printable
+from verifybot.model.sections import Block, Bullets, Listing, Section, Table
+from verifybot.model.text import last_lines, one_line, plural, printable
+from verifybot.render import sections
 from verifybot.render.escape import code, escape, fence, prose
 
 SCHEMA = 1
@@ -51,70 +53,18 @@ def as_json(report: Pass) -> str:
 
 
 def as_text(report: Pass) -> str:
-    rows = [("Feature", "Source", "Live", "")]
-    rows += [(one.id, _source(one), one.live, _own_note(one, report)) for one in report.features]
-    widths = [max(len(row[column]) for row in rows) for column in range(3)]
-    table = ["  ".join([*map(str.ljust, row, widths), row[3]]).rstrip() for row in rows]
-    corrections = [
-        line
-        for edit in report.edits
-        for one in edit.corrections
-        for line in (f"{edit.path}: {one.summary} ({one.cause})", *(f"  {proof}" for proof in one.evidence))
-    ]
-    sections = {
-        f"Feature map {report.skill}": table,
-        "Corrections": corrections,
-        "Regressions": list(_mismatch_lines(report.regressions)),
-        "For a person": list(_mismatch_lines(report.problems)),
-        "Blocked by": _other_blockers(report),
-        "Not in the map": [f"{one.kind} {one.name} ({one.path}:{one.line})" for one in report.unmapped],
-        "Notes": _notes(report),
-    }
-    parts = [
-        "\n".join([title, *(f"  {line}" for line in lines)]) for title, lines in sections.items() if lines
-    ]
+    shown = [_coverage(report, f"Feature map {report.skill}"), *_sections(report)]
+    parts = ("\n".join([one_line(section.title), *sections.plain(section)]) for section in shown)
     # The patch keeps its line endings, so that it can be piped to `git apply`.
     patch = "\r\n".join(map(printable, report.patch.split("\r\n")))
-    return (
-        "\n\n".join(filter(None, [*map(printable, parts), patch.removesuffix("\n"), headline(report)])) + "\n"
-    )
+    return "\n\n".join(filter(None, [*parts, patch.removesuffix("\n"), headline(report)])) + "\n"
 
 
 def as_markdown(report: Pass) -> str:
     """For the pull request and the check run."""
-    corrections = [
-        line
-        for edit in report.edits
-        for one in edit.corrections
-        for line in (
-            f"- {code(edit.path.removeprefix(report.skill + '/'))}: {prose(one.summary)} ({one.cause})",
-            *(f"  - {prose(proof)}" for proof in one.evidence),
-        )
-    ]
-    table = ["| Feature | Source | Live | |", "|---|---|---|---|"]
-    table += [
-        f"| {escape(one.id)} | {_source(one)} | {one.live} | {prose(_own_note(one, report), in_table=True)} |"
-        for one in report.features
-    ]
-    sections = {
-        "Corrections": corrections,
-        "Blocked by": [f"- {prose(blocker)}" for blocker in report.blockers],
-        "Not covered": [f"- {escape(one.id)}" for one in report.features if report.edits and not one.covered],
-        "Left for a person": [
-            f"- {prose(f'{one.feature or one.path}: {one.message} {one.fix}')}"
-            for one in (*report.regressions, *report.problems)
-            if report.edits
-        ],
-        "Coverage": table,
-        "Not in the map": [
-            f"- {one.kind} {code(one.name)} ({code(f'{one.path}:{one.line}')})" for one in report.unmapped
-        ],
-        "Notes": [f"- {prose(note)}" for note in _notes(report)],
-    }
     lead = f"The feature map {code(report.skill)} at {report.commit[:10]} is **{headline(report)}**."
-    return "\n\n".join(
-        [lead, *(f"### {title}\n\n" + "\n".join(rows) for title, rows in sections.items() if rows)]
-    )
+    shown = [*_sections(report), _coverage(report, "Coverage")]
+    return "\n\n".join([lead, *(sections.headed(section, 3) for section in shown)])
 
 
 def as_issue(skill: str, mismatches: Sequence[Mismatch]) -> str:
@@ -122,11 +72,48 @@ def as_issue(skill: str, mismatches: Sequence[Mismatch]) -> str:
         f"The app no longer does what the feature map {code(skill)} says. The map was not edited to fit."
     ]
     for one in mismatches:
-        parts.append(
-            f"### {escape(one.feature or one.path)}: {one.cause}\n\n{prose(one.message)} {prose(one.fix)}"
-        )
+        parts.append(f"### {escape(one.subject)}: {one.cause}\n\n{prose(one.message)} {prose(one.fix)}")
         parts += [fence(last_lines(one.output, 15, 1500))] if one.output else []
     return "\n\n".join([*parts, "Each pass updates this issue, and closes it once all of these pass."])
+
+
+def _coverage(report: Pass, title: str) -> Section:
+    rows = tuple((one.id, _source(one), one.live, _own_note(one, report)) for one in report.features)
+    return Section(title, (Table(("Feature", "Source", "Live", ""), rows),))
+
+
+def _sections(report: Pass) -> list[Section]:
+    listed = (*report.regressions, *report.problems)
+    advice = (f"{one.location}: {one.message} {one.fix}" for one in report.findings)
+    parts = {
+        "Corrections": _corrections(report),
+        "Regressions": _mismatches(report.regressions),
+        "For a person": _mismatches(report.problems),
+        "Blocked by": _bullets(b for b in report.blockers if not any(one.message in b for one in listed)),
+        "Not covered": _bullets(one.id for one in report.features if report.edits and not one.covered),
+        "Not in the map": _bullets(f"{s.kind} `{s.name}` ({s.path}:{s.line})" for s in report.unmapped),
+        "Notes": _bullets([*advice, *report.notes]),
+    }
+    return [Section(title, blocks) for title, found in parts.items() if (blocks := tuple(found))]
+
+
+def _bullets(items: Iterable[str]) -> Iterator[Block]:
+    if listed := tuple(items):
+        yield Bullets(listed)
+
+
+def _corrections(report: Pass) -> Iterator[Block]:
+    for edit in report.edits:
+        for one in edit.corrections:
+            yield f"{edit.path}: {one.summary} ({one.cause})"
+            yield from _bullets(one.evidence)
+
+
+def _mismatches(mismatches: Sequence[Mismatch]) -> Iterator[Block]:
+    for one in mismatches:
+        yield Bullets((f"{one.subject} ({one.cause}): {one.message} {one.fix}",))
+        if one.output:
+            yield Listing(last_lines(one.output, 8, 1500))
 
 
 def _source(feature: Coverage) -> str:
@@ -137,19 +124,3 @@ def _source(feature: Coverage) -> str:
 def _own_note(feature: Coverage, report: Pass) -> str:
     """A note that the blockers give in full is not repeated on every row."""
     return "" if any(one.endswith(f". {feature.note}") for one in report.blockers) else feature.note
-
-
-def _other_blockers(report: Pass) -> list[str]:
-    listed = (*report.regressions, *report.problems)
-    return [blocker for blocker in report.blockers if not any(one.message in blocker for one in listed)]
-
-
-def _notes(report: Pass) -> list[str]:
-    return [*(f"{one.location}: {one.message} {one.fix}" for one in report.findings), *report.notes]
-
-
-def _mismatch_lines(mismatches: Sequence[Mismatch]) -> Iterator[str]:
-    for one in mismatches:
-        yield f"{one.feature or one.path or 'The map'} ({one.cause}): {one.message}"
-        yield from (f"  | {line}" for line in last_lines(one.output, 8).split("\n") if one.output)
-        yield f"  {one.fix}"

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 from verifybot.model.sections import Block, Bullets, Heading, Listing, Section, Table
 from verifybot.model.text import one_line, printable
-from verifybot.render.escape import fence, prose
+from verifybot.render.escape import escape, fence, prose
 
 
 def markdown(section: Section) -> str:
     """Its blocks, without its title."""
     return "\n\n".join(map(_markdown, section.blocks))
+
+
+def headed(section: Section, level: int) -> str:
+    """As Markdown, below its title."""
+    return f"{'#' * level} {escape(section.title)}\n\n{markdown(section)}"
 
 
 def _markdown(block: Block) -> str:

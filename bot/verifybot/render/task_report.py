@@ -23,10 +23,7 @@ def write_task_reports(report: Report, root: Path | None) -> str:
         f"# Verification report: {escape(title)}",
         f"> Verified at {datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}: {escape(words.scope(report))}.",
         f"{escape(words.headline(report))}. {escape(gate.summary)}.",
-        *(
-            f"## {escape(s.title)}\n\n{sections.markdown(s)}"
-            for s in (*gate.sections, *prompt_sections(report, [gate]))
-        ),
+        *(sections.headed(section, 2) for section in (*gate.sections, *prompt_sections(report, [gate]))),
     ]
     paths = list(dict.fromkeys(contract["report"] for contract in contracts))
     for path in paths:

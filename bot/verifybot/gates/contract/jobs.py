@@ -1,51 +1,28 @@
-"""The form in which a contract binds a change, and which of its tasks the change is judged by."""
+"""The contracts that apply, and the findings about those that are gone or cannot be read."""
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 
-from verifybot.contract import graph
-from verifybot.contract.places import WRITTEN_REPORT, manifest_around, manifest_of, reports_folder
-from verifybot.contract.reader import NoContract, read_contract
-from verifybot.contract.reports import Reports, Shelf
-from verifybot.contract.tasks import Contract, Flaw, Task
+from verifybot.contract.places import CONTRACT, manifest_of
+from verifybot.contract.reader import NoContract
 from verifybot.gates.context import Context
-from verifybot.gates.contract.loosening import loosenings
+from verifybot.gates.contract.binding import Footprint, Forms, Job
 from verifybot.gates.contract.sightings import Sighting
 from verifybot.git import log
-from verifybot.git.tree import Tree
 from verifybot.model.errors import ConfigError
 from verifybot.model.findings import Finding, Severity, Unread, unverified
-from verifybot.model.plan import Level
-
-
-@dataclass(frozen=True)
-class Job:
-    """One contract that applies."""
-
-    contract: Contract
-    reports: dict[str, Reports]
-    touched: frozenset[str]
-    """The tasks that this change works on."""
-    judged: frozenset[str]
-    inherited: frozenset[str]
-    """The tasks that are taken as the base words them."""
-    findings: list[Finding]
-    """About the contract itself."""
 
 
 def find_jobs(
     context: Context, sightings: Sequence[Sighting]
 ) -> tuple[list[Job], list[Finding], list[Unread]]:
-    """The contracts that apply, and what there is to say of those that are gone or cannot be read."""
     jobs: list[Job] = []
     findings, unread = [], []
-    branch = _Branch(context)
+    branch = Footprint(context)
     absent = []
     for sighting in sightings:
         try:
-            job = _Forms(branch, sighting).job()
+            job = Forms(branch, sighting).job()
         except NoContract as error:
             if sighting.named:
                 findings.append(_unreadable(sighting.path, error))
@@ -62,149 +39,11 @@ def find_jobs(
     return jobs, findings, unread
 
 
-class _Branch:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.changed = set(context.change.paths())
-        self.head = Shelf(context.head)
-
-    @cached_property
-    def tip(self) -> Shelf:
-        return Shelf(self.context.tip)
-
-    @cached_property
-    def report_folders(self) -> dict[str, bool]:
-        """The folders in manifests that the branch changes, and whether it writes there or only deletes."""
-        folders: dict[str, bool] = {}
-        for path in self.changed:
-            if (manifest := manifest_around(path)) and path != f"{manifest}/{WRITTEN_REPORT}":
-                folder = "/".join([manifest, *path[len(manifest) + 1 :].split("/")[:-1][:2]])
-                folders[folder] = folders.get(folder, False) or path in self.context.head
-        return folders
-
-    def writes_in(self, manifest: str) -> bool:
-        return any(
-            writes and manifest_around(f"{f}/") == manifest for f, writes in self.report_folders.items()
-        )
-
-
-class _Forms:
-    """One contract as the base has it and as the branch leaves it."""
-
-    def __init__(self, branch: _Branch, sighting: Sighting) -> None:
-        self._branch, self._sighting, self._context = branch, sighting, branch.context
-        self._edited = sighting.path in branch.changed
-        try:
-            self._base = self._read(self._context.tip)
-        except ConfigError:
-            if not self._edited:
-                raise
-            self._base = None  # the branch may be its repair
-        self._own = self._read(self._context.head) if self._edited else self._base
-
-    def _read(self, tree: Tree) -> Contract | None:
-        path = self._sighting.path
-        if path not in tree:
-            return None
-        if (data := tree.read(path)) is None:
-            raise ConfigError(f"{path}: it is a link to something outside the repository, so it was refused.")
-        return read_contract(data, path)
-
-    def _reports(self, shelf: Shelf, tasks: graph.Tasks) -> dict[str, Reports]:
-        return dict(
-            zip(tasks, shelf.read([reports_folder(self._sighting.path, t) for t in tasks]), strict=True)
-        )
-
-    @cached_property
-    def _finished(self) -> set[str]:
-        """The tasks that the base already has. Later changes to their outputs are no longer their work."""
-        if self._base is None:
-            return set()
-        tasks, context = self._base.tasks, self._context
-        reports = self._reports(self._branch.tip, tasks)
-        finished = {name for name in tasks if reports[name].finished}
-        if self._base.reports_optional:
-            delivered = log.changed_since(context.repo, context.change.base, self._sighting.path)
-            silent = (task for task in tasks.values() if not reports[task.id].completion.written)
-            finished |= {task.id for task in silent if task.paths and delivered.issuperset(task.paths)}
-        return finished
-
-    def _binding(self) -> Contract | None:
-        """The base's tasks in the base's words, and the branch's new ones, with the branch's flaws."""
-        base, own = self._base, self._own
-        if base is None or not self._edited or self._context.request.accepted_by:
-            return own
-        own = own or replace(base, tasks={}, flaws=())
-        kept = {n: task for n, task in base.tasks.items() if n in own.tasks or n not in self._finished}
-        return replace(own, tasks={**own.tasks, **kept}, reports_optional=base.reports_optional)
-
-    def job(self) -> Job | None:
-        contract, sighting, request = self._binding(), self._sighting, self._context.request
-        if contract is None or not contract.tasks:
-            return None
-        touched = frozenset(name for name, task in contract.tasks.items() if self._is_touched(task))
-        asked = not contract.tasks.keys().isdisjoint((*request.tasks, *request.resume))
-        if not (
-            touched
-            or asked
-            or sighting.named
-            or self._edited
-            or (sighting.touched and self._is_open(contract))
-        ):
-            return None
-        reports = self._reports(self._branch.head, contract.tasks)
-        judged = self._judged(contract, touched, reports)
-        flaws = (f for f in contract.flaws if self._edited or not f.tasks or not judged.isdisjoint(f.tasks))
-        findings = [_flaw(contract.path, flaw) for flaw in flaws]
-        if self._own and self._edited:
-            findings += loosenings(self._context, self._own, self._base, self._finished, sighting.earlier)
-        inherited = (
-            n for n, task in contract.tasks.items() if self._base and task is self._base.tasks.get(n)
-        )
-        return Job(contract, reports, touched, judged, frozenset(inherited), findings)
-
-    def _is_open(self, contract: Contract) -> bool:
-        """Finished contracts pile up in a manifest, and have no say in the next job."""
-        return not self._finished.issuperset(contract.tasks)
-
-    def _is_touched(self, task: Task) -> bool:
-        writes = self._branch.report_folders.get(reports_folder(self._sighting.path, task.id))
-        if writes is None and self._branch.changed.isdisjoint(task.paths):
-            return False
-        return bool(writes) or task.id not in self._finished
-
-    def _judged(
-        self, contract: Contract, touched: frozenset[str], reports: dict[str, Reports]
-    ) -> frozenset[str]:
-        tasks, request = contract.tasks, self._context.request
-        if request.tasks:
-            return frozenset(request.tasks).intersection(tasks)
-        # What the base gained after the branch was cut is not in this tree, and cannot be judged on it.
-        delivered = self._finished if contract.reports_optional and not self._context.change.behind else ()
-        handed_in = all(name in delivered or reports[name].completion.written for name in tasks)
-        if self._context.plan.level is Level.CANDIDATE or (handed_in and touched - self._finished):
-            return frozenset(tasks)
-        needs = {
-            name: [
-                needed.id for needed in task.depends_on if needed.id in tasks and not needed.interface_only
-            ]
-            for name, task in tasks.items()
-        }
-        return frozenset(graph.reach(needs, touched.union(tasks.keys() & request.resume)))
-
-
-def _flaw(path: str, flaw: Flaw) -> Finding:
-    severity = Severity.BLOCKING if flaw.fatal else Severity.IMPORTANT
-    return Finding(f"contract/{flaw.rule}", severity, flaw.message, flaw.fix, path, flaw.line)
-
-
-def _has_unclaimed_reports(branch: _Branch, sighting: Sighting) -> bool:
+def _has_unclaimed_reports(branch: Footprint, sighting: Sighting) -> bool:
     """An old, broken contract beside the one in use must not stand in its way."""
     manifest = manifest_of(sighting.path)
     beside = sighting.path.rpartition("/")[2].lower().startswith("task-contract-")
-    return branch.writes_in(manifest) and not (
-        beside and f"{manifest}/task-contract.yaml" in branch.context.head
-    )
+    return branch.writes_in(manifest) and not (beside and f"{manifest}/{CONTRACT}" in branch.context.head)
 
 
 def _unreadable(path: str, error: ConfigError) -> Finding:
@@ -214,7 +53,7 @@ def _unreadable(path: str, error: ConfigError) -> Finding:
     return unverified("contract/unreadable", message, "Repair the contract.", path=path, line=line)
 
 
-def _absence(branch: _Branch, sighting: Sighting, jobs: Sequence[Job]) -> Finding | None:
+def _absence(branch: Footprint, sighting: Sighting, jobs: Sequence[Job]) -> Finding | None:
     """Clearing a manifest away is worth a word. Work handed in with no contract cannot be verified."""
     context, path = branch.context, sighting.path
     if path in context.tip and path not in branch.changed:

@@ -12,7 +12,7 @@ from verifybot.model.once import Once
 from verifybot.model.text import did_you_mean, some
 
 if TYPE_CHECKING:
-    from verifybot.gates.contract.jobs import Job
+    from verifybot.gates.contract.binding import Job
 
 
 class Selection(NamedTuple):

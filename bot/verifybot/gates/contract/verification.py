@@ -11,12 +11,12 @@ from verifybot.gates.context import Context
 from verifybot.gates.contract import readiness, rounds
 from verifybot.gates.contract.account import STATE_WORDS, account
 from verifybot.gates.contract.audit import UNVERIFIED, Audit, Problem, State
+from verifybot.gates.contract.binding import Job
 from verifybot.gates.contract.commands import check_commands
 from verifybot.gates.contract.declaration import check_declaration, check_rewrites
 from verifybot.gates.contract.exports import check_exports
 from verifybot.gates.contract.files import check_files
 from verifybot.gates.contract.honesty import check_honesty
-from verifybot.gates.contract.jobs import Job
 from verifybot.gates.contract.links import check_links
 from verifybot.gates.contract.quality import check_quality
 from verifybot.gates.contract.scope import strays

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from verifybot.reviewer.settings import read_settings
+from verifybot.reviewer.settings import PREFIX
 
 if TYPE_CHECKING:
     from verifybot.reviewer.protocol import Reviewer
@@ -15,6 +15,10 @@ def reviewer_from(environ: Mapping[str, str], *, data_dir: Path | None = None) -
 
     A worker gives its `data_dir`, and a reviewer command then runs in a sandbox.
     """
+    if not any(name.startswith(PREFIX) for name in environ):
+        return None
+    from verifybot.reviewer.backends.variables import read_settings
+
     settings = read_settings(environ)
     if settings is None:
         return None

@@ -21,6 +21,10 @@ class Provider(Protocol):
     library: str
     client: str
     """The library's asynchronous client class."""
+    address: str
+    """Its maker's, which is the default."""
+    pasted_ending: str
+    """A pattern. People paste the whole endpoint, and each library adds its own end to the address."""
     variables: tuple[str, str]
     """Where programs look for this provider's address and key."""
     paths: tuple[str, ...]
@@ -40,6 +44,8 @@ class Provider(Protocol):
 class OpenAI:
     library = "openai"
     client = "AsyncOpenAI"
+    address = "https://api.openai.com/v1"
+    pasted_ending = r"/chat/completions$"
     variables = ("OPENAI_BASE_URL", "OPENAI_API_KEY")
     paths: tuple[str, ...] = ("/chat/completions", "/responses")
 
@@ -77,6 +83,8 @@ class OpenAI:
 class Anthropic:
     library = "anthropic"
     client = "AsyncAnthropic"
+    address = "https://api.anthropic.com"
+    pasted_ending = r"/v1(/messages)?$"
     variables = ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
     paths: tuple[str, ...] = ("/v1/messages", "/v1/messages/count_tokens")
 

@@ -1,22 +1,9 @@
 """Markdown: its headings are its exports."""
 
-import re
-
-from ast_grep_py import SgRoot
-
+from verifybot.model.markdown import Heading, only, read_markdown
 from verifybot.syntax.outline import Definition, Outline
-from verifybot.syntax.readers.nodes import field_text, line_of
 
 
 def read(text: str, grammar: str) -> Outline:
-    headings = (
-        SgRoot(text, grammar).root().find_all(any=[{"kind": "atx_heading"}, {"kind": "setext_heading"}])
-    )
-    titles = [(" ".join(field_text(node, "heading_content").split()), line_of(node)) for node in headings]
-    return Outline(
-        tuple(
-            Definition(re.sub(r" #+$", "", title), "heading", line, line, True)
-            for title, line in titles
-            if title
-        )
-    )
+    titles = ((" ".join(one.text.split()), one.line) for one in only(Heading, read_markdown(text).blocks))
+    return Outline(tuple(Definition(title, "heading", line, line, True) for title, line in titles if title))

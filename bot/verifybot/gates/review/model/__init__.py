@@ -1,11 +1,15 @@
 """Semantic review by the operator's model or command. It can only add findings to the exact rules' own."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verifybot.gates.context import Context
 from verifybot.gates.results import result_of
+from verifybot.git.tree import Tree
 from verifybot.model.findings import unverified
 from verifybot.model.report import Outcome
+from verifybot.runs.host import Host
+from verifybot.secrets.redact import Redactor
 
 if TYPE_CHECKING:
     from verifybot.reviewer.session import Session
@@ -30,27 +34,32 @@ def semantic_review(context: Context) -> Outcome:
 
 def session_of(context: Context) -> "Session | str":
     """The one session of this verification; or why there is none, to follow "did not run: "."""
-    host, reviewer = context.host, context.host.reviewer
-    if reviewer is None:
+    host = context.host
+    if host.reviewer is None:
         return "no model reviewer is set up"
     if not context.config.gates.review.model:
         return "the config turns it off with gates.review.model"
     if context.request.hold_code:  # a stranger's pull request does not spend the operator's money unasked
         return _HELD
+    result_of(context, "security")  # it tells the redactor the values that it finds
+    return context.reviewing.get(
+        (), lambda: new_session(host, context.head, context.redactor, context.folder, context.request.reuse)
+    )
+
+
+def new_session(host: Host, tree: Tree, redactor: Redactor, folder: Path, reuse: bool = True) -> "Session":
+    """For a host that has a reviewer."""
     from verifybot.gates.security.sensitive import sensitive_file
     from verifybot.reviewer.session import Session
 
-    result_of(context, "security")  # it tells the redactor the values that it finds
-    return context.reviewing.get(
-        (),
-        lambda: Session(
-            reviewer,
-            context.head,
-            store=host.store,
-            redactor=context.redactor,
-            is_secret=sensitive_file,
-            folder=context.folder,
-            cancel=host.cancel,
-            reuse=context.request.reuse,
-        ),
+    assert host.reviewer
+    return Session(
+        host.reviewer,
+        tree,
+        store=host.store,
+        redactor=redactor,
+        is_secret=sensitive_file,
+        folder=folder,
+        cancel=host.cancel,
+        reuse=reuse,
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from verifybot.contract.places import manifest_around
 from verifybot.gates.review.branch import Branch
 from verifybot.gates.review.generated import generated_paths
 from verifybot.gates.review.model.question import Review, task_for
@@ -98,7 +99,7 @@ def _written(branch: Branch) -> list[FileChange]:
 
 def _is_account(path: str) -> bool:
     """A task's contract and self-check are the author's account of the work, which would lead the review."""
-    return ".task-manifest" in path.split("/") and not is_source(path)
+    return bool(manifest_around(path)) and not is_source(path)
 
 
 def _tokens(pieces: Sequence[Piece]) -> int:
