@@ -37,6 +37,14 @@ def test_a_verdict_reaches_the_log_the_summary_the_outputs_and_one_comment(githu
     assert "Passed" in pull.comment and len(pull.comments) == 2
 
 
+def test_a_partial_verdict_leaves_the_whole_ones_comment_alone(github, job):
+    repository = github.repository(VALUE)
+    pull = repository.open_pull({"b.txt": "b\n"})
+    whole = pull.say("<!-- verifybot:report -->\nFailed", "verifybot[bot]", github.app)
+    assert job(repository).on_pull(pull).check_out(pull.head).run(level="minimal").verdict == (0, "passed")
+    assert whole.body.endswith("Failed") and "Passed in part" in pull.comments[1].body
+
+
 def test_the_head_is_verified_and_not_the_test_merge_however_far_back_they_part(github, job):
     repository = github.repository(VALUE)
     start = repository.commit({"value.txt": "bad\n"}, parent="refs/heads/main", branch="main")

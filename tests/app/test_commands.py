@@ -164,10 +164,14 @@ def test_waiving_takes_a_person_with_write_access_now_who_is_not_the_author(stac
     assert blocked.check.conclusion == "success"
 
 
-def test_the_config_can_let_authors_waive(stack):
-    pull = stack.settle(repository(stack, authors_may_waive=True).open_pull(leak(), author="maintainer"))
+def test_the_config_can_let_authors_waive_but_not_for_another_base(stack):
+    repo = repository(stack)
+    repo.commit(config(authors_may_waive=True), parent="main", branch="lenient")
+    head = repo.commit(leak(), parent="main")
+    pull = stack.settle(repo.open_pull(head=head, base="lenient", author="maintainer"))
     ask(stack, pull, f"/verify waive {fingerprint(pull)} A sample")
     assert pull.check.conclusion == "success"
+    assert stack.settle(pull.update(base="main")).check.conclusion == "failure"
 
 
 def test_accepted_rules_hold_for_that_content_only(stack):

@@ -10,6 +10,7 @@ from tests.app.support import (
     NOTES,
     PASSES,
     conclusions,
+    config,
     repository,
 )
 from tests.fakegithub.stack import Stack
@@ -74,6 +75,29 @@ def test_a_worker_that_is_killed_while_it_writes_posts_nothing_twice(hasty):
     hasty.wait_for(lambda: write.hits)
     hasty.kill("quick-1")
     assert_passed_once(hasty, pull)
+
+
+@pytest.mark.parametrize("stalls_in, shown", [("GET", ["failure"]), ("PATCH", ["success", "failure"])])
+def test_a_worker_whose_lock_lapsed_writes_over_nothing_newer(hasty, latch, stalls_in, shown):
+    pull = started(hasty, latch)
+    repo = pull.repository
+    repo.commit(config(gates={"policy": {"protected_paths": ["app.sh"]}}), parent="main", branch="release")
+
+    def overtake():
+        hasty.redis.delete(f"verifybot:lock:{repo.id}:repository:all")
+        pull.update(base="release")
+        hasty.wait_for(lambda: pull.check.status == "queued")
+
+    posted = []
+    comment = f"POST .*{repo.full_name}/issues/1/comments"
+    hasty.github.fail(comment, after=True, meanwhile=lambda: posted.append(pull.comment))
+    hasty.github.fail(
+        f"{stalls_in} .*{repo.full_name}/.*check-runs", after=stalls_in == "GET", meanwhile=overtake
+    )
+    latch.let_go()
+    hasty.wait_for(lambda: posted)
+    assert conclusions(hasty.settle(pull)) == shown
+    assert "Failed" in posted[0]
 
 
 def test_a_replaced_run_that_cannot_be_cancelled_does_not_keep_its_worker(hasty):

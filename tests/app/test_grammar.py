@@ -18,6 +18,7 @@ from verifybot.github.grammar import commands_in
         ),
         ("> you said\n\n/verify", [[]]),
         ("```\ncode\n```\n/verify", [[]]),
+        ("1. Run:\n   ```\n   make\n\n   ```\n/verify", [[]]),
         ("<!-- a template -->\n/verify", [[]]),
         ("Use `<pre>` here\n/verify", [[]]),
         ("/verify\n" * 50, [[]] * 10),
@@ -43,6 +44,9 @@ def test_a_command_is_a_whole_word_at_the_start_of_an_ordinary_line(body, comman
         "~~~text\n/verify",
         "````\n```\n/verify\n````",
         "- ```\n  /verify\n  ```",
+        "- ```\n  make\n```\n/verify\n```",
+        "```\n\t```\n/verify",
+        "- > they wrote\n  /verify",
         "<!--\n/verify\n-->",
         "<pre>\n\n/verify\n</pre>",
         "<blockquote>\n/verify\n</blockquote>",
@@ -68,21 +72,28 @@ def test_nothing_that_markdown_shows_as_code_or_a_quote_is_a_command():
         "<!--",
         "-->",
         "``` `",
+        "- ```",
+        "  ```",
+        "- > quote",
     ]
     rng, markdown = random.Random(0), MarkdownIt()
     found = 0
     for _ in range(3000):
         lines = [rng.choice(pieces).replace("X", f"n{index}") for index in range(rng.randrange(1, 8))]
         body = "\n".join(lines)
-        tokens = [token for token in markdown.parse(body) if token.type == "inline" and token.level == 1]
-        shown = [child.content for token in tokens for child in token.children if child.type == "text"]
+        shown, quotes = [], 0
+        for token in markdown.parse(body):
+            quotes += token.nesting if token.tag == "blockquote" else 0
+            shown += [child.content for child in token.children or () if child.type == "text" and not quotes]
         for words in commands_in(body):
             found += 1
             assert f"/verify {words[0]}" in shown, body
     assert found > 500
 
 
-@pytest.mark.parametrize("piece", ["`", "` ", "`` ` ", "- ", "<!-- -->", "<pre></pre>", "1. ", " "])
+@pytest.mark.parametrize(
+    "piece", ["`", "` ", "`` ` ", "- ", "<!-- -->", "<pre></pre>", "1. ", " ", ">#\nx\n"]
+)
 def test_the_longest_comment_is_read_quickly(piece):
     started = time.process_time()
     assert commands_in(piece * (65000 // len(piece)) + "x") == []

@@ -6,6 +6,7 @@ import re
 import secrets
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -36,6 +37,8 @@ class Fault:
     after: bool = False
     """The request takes effect, and only its answer is lost."""
     delay: float = 0
+    meanwhile: Callable[[], object] | None = None
+    """In place of a failure: called before the request takes effect or, with `after`, before its answer."""
     headers: dict = field(default_factory=dict)
     message: str = "An injected fault"
     hits: int = 0

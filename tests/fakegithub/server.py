@@ -65,7 +65,10 @@ class Handler(BaseHTTPRequestHandler):
         fault = github.fault_for(line)
         answer = None if fault and not fault.after else self._answer(github, url, body)
         github.calls.append(line)
-        if fault:
+        if fault and fault.meanwhile:
+            fault.meanwhile()
+            answer = answer or self._answer(github, url, body)
+        elif fault:
             time.sleep(fault.delay)
             answer = fault.status, fault.headers, json.dumps({"message": fault.message}).encode()
         status, headers, data = answer

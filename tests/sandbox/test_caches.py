@@ -8,6 +8,7 @@ import pytest
 
 from tests.sandbox.worker import output, run, set_up, wait_for
 from verifybot.sandbox import prune
+from verifybot.sandbox.folders import using
 
 FILES = {"install.sh": "mkdir deps; cp lock deps/", "lock": "1", "src/app.txt": "one", "docs/a.md": "a"}
 STAMP = "cat /proc/sys/kernel/random/uuid >~/stamp"
@@ -131,6 +132,18 @@ def test_a_damaged_or_old_entry_is_passed_over(worker, install, damage):
     else:
         os.utime(entry / "manifest.json", (0, time.time() - 8 * 86400))
     assert install() != first
+
+
+@pytest.mark.parametrize("lost", ["manifest.json", "size"])
+def test_prune_drops_what_a_crash_left_of_an_entry_once_nobody_holds_it(worker, install, lost):
+    install()
+    (entry,) = entries(worker)
+    (entry / lost).unlink()
+    with using(entry):
+        prune(worker.data, 0)
+    assert entry.exists()
+    prune(worker.data, 1 << 30)
+    assert list(worker.data.glob("caches/*/*")) == []
 
 
 def test_prune_drops_the_least_recently_used(worker, install):

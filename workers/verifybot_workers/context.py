@@ -56,6 +56,10 @@ class Job:
     def queue(self) -> TaskQueue:
         return self.services.queue
 
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return (*self.settings.secrets, *self.services.app.secrets())
+
     @cached_property
     def store(self) -> RedisStore:
         return self.services.store(self.task.repository_id)
@@ -64,7 +68,7 @@ class Job:
     def github(self) -> RepositoryClient:
         app, task = self.services.app, self.task
         client = app.installation(task.installation, task.repository_id, self.permissions)
-        return RepositoryClient(client, task.repository, app.id)
+        return RepositoryClient(client, task.repository, app.id, before_write=self.store.confirm_locks)
 
     def lock(self) -> AbstractContextManager[None]:
         """Held for each change to a repository's subjects and each write to GitHub, never for a run."""

@@ -38,7 +38,7 @@ def rerun(job: Job) -> None:
     commit, request = job.task.key, digest(job.task.delivery)
     if job.task.delivery and job.store.get("request", request) is not None:
         return
-    if job.github.permission(job.task.args["by"]) not in ("admin", "write"):
+    if not job.github.can_write(job.task.args["by"]):
         return
     found = Subjects(job.store).at(commit) or [
         Subject.for_pull(pull.number) for pull in job.github.open_pulls() if pull.head.sha == commit

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from redis import RedisError
@@ -14,7 +15,8 @@ from verifybot.github.errors import RateLimited, Unavailable
 from verifybot.model.errors import Cancelled, VerifybotError
 from verifybot.service.queue import PREFIX, Claim
 from verifybot_workers import events, installations, sweep, verify
-from verifybot_workers.commands import dispatch, reports
+from verifybot_workers.commands import answers, dispatch
+from verifybot_workers.commands.table import COMMANDS
 from verifybot_workers.context import Job, Later, Services
 from verifybot_workers.maintain import schedule
 from verifybot_workers.maintain.job import maintain
@@ -38,7 +40,7 @@ class Kind(NamedTuple):
     """All that its token for the repository allows."""
 
 
-JOBS = {
+_OWN = {
     "pull": Kind(events.pull),
     "group": Kind(events.group),
     "checks": Kind(events.checks),
@@ -47,14 +49,14 @@ JOBS = {
     "watch": Kind(events.watch),
     "verify": Kind(verify.verify),
     "command": Kind(dispatch.command, {**_PUBLISH, "issues": "write"}),
-    "gates": Kind(reports.gates),
-    "doctor": Kind(reports.doctor),
     "installation": Kind(installations.synchronise, {}),
     "adopt": Kind(installations.adopt),
     "schedule": Kind(schedule.look, {"contents": "read"}),
     "maintain": Kind(maintain, {**_PUBLISH, "contents": "write", "issues": "write"}),
     "sweep": Kind(sweep.sweep, {}),
 }
+_ANSWERS = {each.kind: Kind(partial(answers.reply, each.answer)) for each in COMMANDS if each.answer}
+JOBS = dict(**_OWN, **_ANSWERS)  # unlike `|`, this refuses a command that has a job's name
 
 
 class _Minder:

@@ -8,9 +8,10 @@ from verifybot.git.remote import fetch_mirror, with_token
 from verifybot.git.repo import GitError, Repo
 from verifybot.model.errors import CannotVerify
 from verifybot.model.findings import digest
+from verifybot.sandbox.folders import discard, using
 from verifybot.store.files import FileStore
 from verifybot_workers.context import Job
-from verifybot_workers.disk import discard, mirror_folder, using
+from verifybot_workers.disk import mirror_folder
 from verifybot_workers.subjects import Target
 
 _NETWORK_VARIABLES = (

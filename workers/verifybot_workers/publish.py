@@ -2,6 +2,7 @@
 
 from verifybot.github.checks import Check, CommitChecks
 from verifybot.github.comments import put_comment
+from verifybot.github.verdicts import REPORT
 from verifybot.model.findings import digest
 from verifybot.model.report import Verdict
 from verifybot.render.escape import code
@@ -37,7 +38,7 @@ def publish_commit(job: Job, commit: str, why_left: str = "Closed") -> None:
 
 def publish_comment(job: Job, number: int, result: Result) -> None:
     if result.comment is not None:
-        put_comment(job.github, number, "report", result.comment, create=result.comment_is_news)
+        put_comment(job.github, number, REPORT, result.comment, create=result.comment_is_news)
     if result.mention:
         put_comment(job.github, number, *result.mention)
 

@@ -13,6 +13,7 @@ from verifybot_workers.context import Job
 from verifybot_workers.existing_ci import read_checks
 from verifybot_workers.installations import register
 from verifybot_workers.publish import publish_comment, publish_commit
+from verifybot_workers.store import LockLost
 from verifybot_workers.subjects import Result, Subject, Subjects, Target
 
 
@@ -20,7 +21,7 @@ from verifybot_workers.subjects import Result, Subject, Subjects, Target
 def reconciled(job: Job, about: Subject) -> Iterator[Subject]:
     """Yields the subject as GitHub has it now. The block may change it; the consequences follow after."""
     subjects = Subjects(job.store)
-    with job.lock():
+    with _locked(job, about):
         subject = subjects.get(about.key) or about.model_copy(deep=True)
         _refresh(job, subject, subjects.result(subject))
         yield subject
@@ -38,6 +39,17 @@ def reconciled(job: Job, about: Subject) -> Iterator[Subject]:
 def reconcile(job: Job, about: Subject) -> None:
     with reconciled(job, about):
         pass
+
+
+@contextmanager
+def _locked(job: Job, about: Subject) -> Iterator[None]:
+    try:
+        with job.lock():
+            yield
+    except LockLost:
+        # A write may have landed after a newer one, and the task may have gone to another worker too.
+        job.queue.submit(job.follow_up("watch", about.key))
+        raise
 
 
 def _refresh(job: Job, subject: Subject, result: Result | None) -> None:

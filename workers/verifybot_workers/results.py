@@ -5,17 +5,17 @@ from collections.abc import Iterable
 from typing import Literal
 
 from verifybot.github.checks import Annotation, Check
+from verifybot.github.verdicts import REPORT_BYTES, is_news, page_without_report
 from verifybot.model.findings import Finding, Severity
 from verifybot.model.report import GateResult, Report, Status, Verdict
-from verifybot.model.text import plural, printable, shorten, some
+from verifybot.model.text import plural, printable, some
 from verifybot.policy.config.schema import Config
 from verifybot.render import words
-from verifybot.render.escape import fence, prose
+from verifybot.render.escape import prose
 from verifybot.render.markdown import explain, render
 from verifybot.render.prompt import call_for_fixes
 from verifybot_workers.subjects import KnownFinding, Result, Subject
 
-_TEXT_BYTES = 63_000  # leaves room for the marker, and for a note on other pull requests
 _MOST_ANNOTATIONS = 500
 _MOST_FINDINGS = 1000
 
@@ -51,7 +51,7 @@ def from_report(subject: Subject, report: Report, config: Config) -> Result:
         check=check,
         signals=advice if signals else None,
         comment=None if config.comment == "never" else markdown(subject, report),
-        comment_is_news=config.comment == "always" or report.verdict is not Verdict.PASSED,
+        comment_is_news=is_news(report.verdict, config),
         mention=call_for_fixes(report, config.gates.contract.mention),
         findings=[_known(*found) for found in _findings(report.gates)[:_MOST_FINDINGS]],
         due_at=min(
@@ -72,10 +72,9 @@ def still_waiting(result: Result, names: list[str]) -> Result:
 
 def without_report(subject: Subject, title: str, problem: str, fix: str) -> Result:
     """An incomplete verdict for a run that did not reach the gates."""
-    text = f"### ❓ Incomplete: {title}\n\nThis is not a pass. {fix}\n\n{fence(shorten(problem, 10_000))}\n"
-    check = Check(
-        state="action_required", title=f"Incomplete: {title}", summary=text, details_url=_page(subject)
-    )
+    title = f"Incomplete: {title}"
+    text = page_without_report(title, problem, fix)
+    check = Check(state="action_required", title=title, summary=text, details_url=_page(subject))
     return Result(
         run=subject.run, verdict=Verdict.INCOMPLETE, check=check, comment=f"{text}\n{_footer(subject)}"
     )
@@ -84,7 +83,7 @@ def without_report(subject: Subject, title: str, problem: str, fix: str) -> Resu
 def markdown(subject: Subject, report: Report, gates: list[GateResult] | None = None) -> str:
     assert subject.target
     blob_url = f"{subject.target.html_url}/blob/{subject.target.head}"
-    return render(report, gates=gates, limit=_TEXT_BYTES, blob_url=blob_url, footer=_footer(subject))
+    return render(report, gates=gates, limit=REPORT_BYTES, blob_url=blob_url, footer=_footer(subject))
 
 
 def _footer(subject: Subject) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,7 +25,7 @@ from verifybot_workers.context import Job
 from verifybot_workers.disk import work_folder
 from verifybot_workers.existing_ci import Reading, awaited_by, read_checks
 from verifybot_workers.mirror import fetched
-from verifybot_workers.subjects import Subject, Subjects, Target
+from verifybot_workers.subjects import Ruling, Subject, Subjects, Target
 
 DRAFT = (
     "This pull request is a draft, so its code was not run. Mark it ready for review, or comment `/verify`."
@@ -45,6 +45,8 @@ class Session:
     head: str
     content: str
     """A digest of the files that the change touches, as it leaves them."""
+    rulings: Mapping[str, Ruling]
+    """Those that are about this content, by fingerprint."""
 
     def configured(self) -> tuple[Request, Rules, Reading]:
         """The request with the App's own keys of the config applied. Raises `ConfigError`."""
@@ -54,7 +56,13 @@ class Session:
         rules = load_rules(self.request, tip=tip, merge_base=merge_base, head=head)
         reading = read_checks(self.job, self.subject, awaited_by(rules.config))
         hold = self._hold(rules.config) or self.request.hold_code
-        return replace(self.request, given=reading.outcomes, hold_code=hold), rules, reading
+        # An author may have ruled while the pull request was aimed at a branch with other rules.
+        waivers = tuple(
+            Waiver(fingerprint, ruling.reason, ruling.by)
+            for fingerprint, ruling in self.rulings.items()
+            if ruling.reason and (rules.config.authors_may_waive or not ruling.own)
+        )
+        return replace(self.request, given=reading.outcomes, hold_code=hold, waivers=waivers), rules, reading
 
     def _hold(self, config: Config) -> str:
         subject, head, author = self.subject, self.head, self.request.refs.author
@@ -62,7 +70,7 @@ class Session:
             config.first_time_contributors == "hold" and subject.by_newcomer and subject.released != head
         )
         # Private members of an organisation look like strangers until their access is looked up.
-        if unvouched and not (author and self.job.github.permission(author) in ("admin", "write")):
+        if unvouched and not (author and self.job.github.can_write(author)):
             return NEWCOMER
         return DRAFT if config.drafts == "skip" and subject.draft and subject.asked_for != head else ""
 
@@ -86,11 +94,13 @@ def open_session(job: Job, subject: Subject) -> Iterator[Session]:
         merge_base = repo.merge_base(base, target.head) or base
         files = changed_files(repo, merge_base, target.head)
         content = digest(target.base_name, *(f"{f.old_path}\0{f.path}\0{f.mode}\0{f.blob}" for f in files))
-        request = _granted(job, subject, content, _request(subject, target, base))
+        ruled, seen = _ruled_on(job, subject, content)
+        rulings = {key: ruling for key, ruling in ruled.rulings.items() if ruling.content in (None, seen)}
+        request = _granted(_request(subject, target, base), ruled, seen)
         host = host_for(job, folder, subject.key, target.base_name)
         if isinstance(host.executor, _Refusing):
             request = replace(request, hold_code=host.executor.problem)
-        yield Session(job, subject, repo, request, host, base, merge_base, target.head, content)
+        yield Session(job, subject, repo, request, host, base, merge_base, target.head, content, rulings)
 
 
 def host_for(job: Job, folder: Path, scope: str, base_branch: str) -> Host:
@@ -99,7 +109,7 @@ def host_for(job: Job, folder: Path, scope: str, base_branch: str) -> Host:
         _executor(job, scope, base_branch),
         work_dir=folder,
         remove=lambda _: None,  # it goes with `folder`, once the result is published
-        secrets=(*job.settings.secrets, *job.services.app.secrets()),
+        secrets=job.secrets,
         cancel=job.cancel,
         reviewer=reviewer_from(os.environ, data_dir=job.settings.data_dir),
     )
@@ -120,20 +130,20 @@ def _request(subject: Subject, target: Target, base: str) -> Request:
     )
 
 
-def _granted(job: Job, subject: Subject, content: str, request: Request) -> Request:
-    """Adds what maintainers have allowed. A merge queue's entry inherits it from its pull request."""
-    if subject.group and subject.group.pull_number:
-        subjects = Subjects(job.store)
-        subject = subjects.get(Subject.for_pull(subject.group.pull_number).key) or subject
-        result = subjects.result(subject)
-        content = result.content if result else ""
-    rulings = {key: ruling for key, ruling in subject.rulings.items() if ruling.content in (None, content)}
+def _ruled_on(job: Job, subject: Subject, content: str) -> tuple[Subject, str]:
+    """Whose rulings and grants apply, and for what content. A merge queue's entry has its pull request's."""
+    if not (subject.group and subject.group.pull_number):
+        return subject, content
+    subjects = Subjects(job.store)
+    pull = subjects.get(Subject.for_pull(subject.group.pull_number).key) or subject
+    result = subjects.result(pull)
+    return pull, result.content if result else ""
+
+
+def _granted(request: Request, subject: Subject, content: str) -> Request:
     accepted = subject.acceptance
     return replace(
         request,
-        waivers=tuple(
-            Waiver(key, ruling.reason, ruling.by) for key, ruling in rulings.items() if ruling.reason
-        ),
         accepted_by=accepted.by if accepted and accepted.content == content else None,
         authorized={name: each.by for name, each in subject.authorized.items() if each.content == content},
     )

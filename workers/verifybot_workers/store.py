@@ -1,9 +1,14 @@
-"""The Store in Redis, one namespace a repository, shared by every worker host."""
+"""The Store in Redis, one namespace a repository, shared by every worker host.
 
+A lock lapses when its holder stalls. So a thread's writes go through only while it still has all its locks.
+"""
+
+import os
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import cast
+from typing import Any, cast
 
 from redis import Redis
 from redis.exceptions import LockError
@@ -13,6 +18,17 @@ from verifybot.service.queue import PREFIX
 from verifybot.store.base import Store
 from verifybot_workers.repeating import repeating
 
+_IF_HELD = """
+for at, lock in ipairs(KEYS) do
+  if redis.call('GET', lock) ~= ARGV[at] then return false end
+end
+return redis.call(unpack(ARGV, #KEYS + 1))
+"""
+
+
+class LockLost(Cancelled):
+    """What the job has read may be out of date, so it starts again."""
+
 
 class RedisStore(Store):
     def __init__(self, redis: Redis, repository_id: int, lease: float) -> None:
@@ -21,6 +37,12 @@ class RedisStore(Store):
         self._records = f"{PREFIX}store:{repository_id}:"
         self._locks = f"{PREFIX}lock:{repository_id}:"
         self._lease = lease
+        self._held: dict[int, dict[str, str]] = defaultdict(dict)
+        """For each thread, the names and tokens of its locks."""
+
+    def confirm_locks(self) -> None:
+        """For a write to somewhere else. Raises `LockLost`."""
+        self._if_held("PING")
 
     def keys(self, kind: str) -> list[str]:
         names = self._redis.scan_iter(self.reference(kind, "*"), 1000)
@@ -37,21 +59,32 @@ class RedisStore(Store):
         return cast(bytes | None, self._redis.get(self.reference(kind, key)))
 
     def _write(self, kind: str, key: str, data: bytes, keep_for: float | None) -> None:
-        expiry = None if keep_for is None else max(1, round(keep_for * 1000))
-        self._redis.set(self.reference(kind, key), data, px=expiry)
+        expiry = () if keep_for is None else ("PX", max(1, round(keep_for * 1000)))
+        self._if_held("SET", self.reference(kind, key), data, *expiry)
 
     def _remove(self, kind: str, key: str) -> bool:
-        return bool(self._redis.delete(self.reference(kind, key)))
+        return bool(self._if_held("DEL", self.reference(kind, key)))
+
+    def _if_held(self, *command: Any) -> object:
+        held = self._held[threading.get_ident()]
+        reply = self._redis.eval(_IF_HELD, len(held), *held, *held.values(), *command)
+        if reply is None:
+            raise LockLost
+        return reply
 
     @contextmanager
     def _lock(self, kind: str, key: str, cancel: threading.Event) -> Iterator[None]:
-        lock = self._redis.lock(f"{self._locks}{kind}:{key}", timeout=self._lease, thread_local=False)
-        while not lock.acquire(blocking=False):
+        name, token = f"{self._locks}{kind}:{key}", os.urandom(16).hex()
+        lock = self._redis.lock(name, timeout=self._lease, thread_local=False)
+        while not lock.acquire(blocking=False, token=token):
             if cancel.wait(0.02):
                 raise Cancelled
+        held = self._held[threading.get_ident()]
+        held[name] = token
         try:
             with repeating(lock.reacquire, self._lease / 4):
                 yield
         finally:
-            with suppress(LockError):  # it lapsed while Redis was away
+            del held[name]
+            with suppress(LockError):  # it has lapsed
                 lock.release()

@@ -39,6 +39,8 @@ class Ruling(BaseModel):
     """The `Result.content` that it holds for; None where the fingerprint already stands for content."""
     comment: int
     """Comment ids only grow, so this orders rulings that arrive out of order."""
+    own: bool = False
+    """It is the author's, and so holds only under rules that have `authors_may_waive`."""
 
 
 class Grant(BaseModel):

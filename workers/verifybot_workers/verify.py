@@ -1,29 +1,21 @@
 """The job that verifies a subject."""
 
 import logging
-import math
 from contextlib import ExitStack
 
-from redis import RedisError
-
 from verifybot import engine
-from verifybot.github.errors import Refused, Unavailable
-from verifybot.model.errors import ConfigError, VerifybotError
+from verifybot.model.errors import ConfigError
 from verifybot.model.report import Verdict
-from verifybot.secrets.redact import Redactor
 from verifybot_workers import results
 from verifybot_workers.context import Job
 from verifybot_workers.existing_ci import awaited_by
-from verifybot_workers.mirror import FetchFailed
+from verifybot_workers.failures import explain_failure, give_up_if_deadly
 from verifybot_workers.reconcile import reconcile, reconciled
 from verifybot_workers.session import DRAFT, Session, open_session
 from verifybot_workers.subjects import Result, Subject, Subjects
 
 log = logging.getLogger(__name__)
 
-_MOST_DEATHS = 3
-_TRIES = {Unavailable: math.inf, RedisError: math.inf, FetchFailed: 10, Refused: 3}
-"""How often a run is tried before an error is taken for its result. A suspension shows as a refusal."""
 _AGAIN = "Comment `/verify`, or press Re-run, to try again."
 
 
@@ -40,16 +32,6 @@ def verify(job: Job) -> None:
             _publish(job, subject, _reach_result(job, subject, clean_up))
 
 
-def explain_failure(job: Job, error: Exception) -> str:
-    """A message for the pull request. Raises the error again if the job should be retried instead."""
-    if any(isinstance(error, kind) and job.claim.tries < most for kind, most in _TRIES.items()):
-        raise error
-    if isinstance(error, VerifybotError):
-        return Redactor([*job.settings.secrets, *job.services.app.secrets()]).redact(str(error))
-    log.error("%s crashed", job.task.id, exc_info=error)
-    return f"The worker failed with {type(error).__name__}. Its log has the details for the operator."
-
-
 def _publish(job: Job, subject: Subject, result: Result) -> None:
     """The result is stored first, so that trouble at GitHub never costs a second run."""
     log.info("%s %s: %s", job.task.repository, subject.key, result.check.title)
@@ -64,10 +46,8 @@ def _publish(job: Job, subject: Subject, result: Result) -> None:
 
 
 def _reach_result(job: Job, subject: Subject, clean_up: ExitStack) -> Result:
-    if job.claim.deaths >= _MOST_DEATHS:
-        problem = f"The worker died during each of {job.claim.deaths} attempts. It may be short of memory."
-        return results.without_report(subject, "the run did not end", problem, _AGAIN)
     try:
+        give_up_if_deadly(job)
         session = clean_up.enter_context(open_session(job, subject))
         return _run(session).model_copy(update={"head": session.head, "content": session.content})
     except Exception as error:

@@ -39,4 +39,4 @@ def _acceptors(github: RepositoryClient, number: int, head: str) -> list[str]:
         if comment.user and not comment.user.is_bot and not comment.edited
         if ["accept-rules", head] in commands_in((comment.body or "").lower())
     ]
-    return [login for login in dict.fromkeys(logins) if github.permission(login) in ("admin", "write")]
+    return [login for login in dict.fromkeys(logins) if github.can_write(login)]

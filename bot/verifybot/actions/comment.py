@@ -5,14 +5,18 @@ from verifybot.actions.api import connect
 from verifybot.actions.state import Inputs, Work
 from verifybot.github.comments import put_comment
 from verifybot.github.errors import GitHubError
+from verifybot.github.verdicts import REPORT
+from verifybot.model.plan import Level
 
 
 def publish(work: Work) -> int:
     inputs, target = Inputs.given(), work.target
     if not (target and target.pull and inputs.token):
         return 0
-    # A job that runs only some gates must not write over the whole verdict.
-    label = "-".join(["report", *sorted(inputs.gates)])
+    # A job whose verdict is partial must not write over the whole one.
+    label = "-".join(
+        [REPORT, *sorted(inputs.gates), *([inputs.level] if inputs.level is Level.MINIMAL else [])]
+    )
     github = connect(inputs)
     try:
         with runner.commands_stopped():

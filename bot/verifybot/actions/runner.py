@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from verifybot.github.verdicts import page_without_report
 from verifybot.model.errors import UsageError, VerifybotError
 from verifybot.model.text import shorten
-from verifybot.render import escape
 from verifybot.render.github import command, fence
 from verifybot.secrets.redact import Redactor
 
@@ -49,7 +49,7 @@ def stopped_by(error: VerifybotError, title: str) -> str:
     """Makes an annotation of an error that left no report, and returns it as a page of Markdown."""
     problem = shorten(Redactor().redact(str(error)), 10_000)
     annotate("error", f"{title}. {problem}")
-    return f"### ❓ {title}\n\nThis is not a pass.\n\n{escape.fence(problem)}\n"
+    return page_without_report(title, problem)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from verifybot.actions.state import Target, Work, work_folder
 from verifybot.git.changes import Refs
 from verifybot.git.repo import Repo
 from verifybot.git.tree import Tree
+from verifybot.github.verdicts import REPORT_BYTES, is_news
 from verifybot.model.errors import CannotVerify, ConfigError, VerifybotError
 from verifybot.model.report import Report, Verdict
 from verifybot.policy.config.schema import Config
@@ -18,8 +19,6 @@ from verifybot.policy.request import Request
 from verifybot.policy.rules import config_file, parse
 from verifybot.render import markdown, render
 from verifybot.runs.host import Host
-
-_COMMENT_BYTES = 65_000  # leaves room for the marker
 
 
 def run(work: Work, host_for: Callable[[Repo], Host]) -> int:
@@ -94,8 +93,8 @@ def _conclude(work: Work, config: Config, verdict: Verdict, page_within: Callabl
     on_pull = work.target and work.target.pull and not work.target.queued
     wanted = bool(on_pull and work.inputs.comment and config.comment != "never")
     if wanted:
-        work.comment = page_within(_COMMENT_BYTES)
-        work.comment_is_news = config.comment == "always" or verdict is not Verdict.PASSED
+        work.comment = page_within(REPORT_BYTES)
+        work.comment_is_news = is_news(verdict, config)
         work.save(work_folder())
     runner.set_outputs(status=verdict, publish=str(wanted).lower())
 

@@ -56,7 +56,6 @@ class GitHubApp(Client):
     def __init__(self, app_id: int, private_key: str, api_url: str, *, timeout: float = 15) -> None:
         super().__init__(self._as_app)
         self.id = app_id
-        self.api_url = api_url
         self.on_response: Callable[[int, httpx.Response], None] = lambda installation, response: None
         """Sees each reply to an installation's call, for its rate-limit headers."""
         options = _options(api_url, timeout)

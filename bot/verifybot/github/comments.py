@@ -9,15 +9,19 @@ from verifybot.github.repository import RepositoryClient
 log = logging.getLogger(__name__)
 
 
+def marked(marker: str, text: str) -> str:
+    """The body of a post that `marker` finds again."""
+    return fit(f"{marker}\n{text}").rstrip()
+
+
 def put_comment(github: RepositoryClient, number: int, label: str, text: str, *, create: bool = True) -> bool:
     """Edits the comment with this label, or posts it. Only one writer at a time may use a label.
 
     Returns False if GitHub refuses.
     """
     marker = f"<!-- verifybot:{label} -->"
-    body = fit(f"{marker}\n{text}").rstrip()
-    # Anyone can paste the marker, so authorship counts too.
-    ours = [c for c in github.comments(number) if github.wrote(c) and (c.body or "").startswith(marker)]
+    body = marked(marker, text)
+    ours = [comment for comment in github.comments(number) if github.is_ours(comment, marker)]
     try:
         if not ours and create:
             github.call("POST", f"/issues/{number}/comments", {"body": body})

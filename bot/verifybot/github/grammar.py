@@ -1,4 +1,8 @@
-"""Finds `/verify` commands in a comment: a whole word at the start of an ordinary line."""
+"""Finds `/verify` commands in a comment: a whole word at the start of an ordinary line.
+
+It does not use `model.markdown`, because anyone can comment, and that parser's time grows with the square of
+a comment made of short quotes: minutes, at GitHub's limit.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +10,10 @@ from collections.abc import Iterator
 MOST_COMMANDS = 10
 
 _COMMAND = re.compile(r" {0,3}/verify(?:[ \t\xa0]+(.*))?", re.IGNORECASE)
-_FENCE = re.compile(r"(?:[ \t]*(?:[-*+]|\d+[.)])(?=[ \t]))*[ \t]*(`{3,}(?!.*`)|~{3,})")
+_INDENT = r"(?: *(?:[-*+]|\d+[.)])(?= ))* *"
+"""With the marks of the list items that a line opens."""
+_FENCE = re.compile(_INDENT + r"(`{3,}(?!.*`)|~{3,})")
+_QUOTE = re.compile(_INDENT + ">")
 _RAW_HTML = re.compile(r"<!--|<(pre|code|blockquote|script|style|textarea)\b", re.IGNORECASE)
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,20})(?!`).{1,2000}?(?<!`)\1(?!`)", re.DOTALL)
 
@@ -36,15 +43,12 @@ def commands_in(body: str) -> list[list[str]]:
 def _paragraphs(body: str) -> Iterator[list[str]]:
     """Runs of lines outside code blocks, quotes and hidden HTML."""
     paragraph: list[str] = []
-    closer: re.Pattern[str] | None = None
     quoted = False  # a quote goes on to the next blank line, with or without its `>`
-    for line in re.split(r"\r\n|\r|\n", body):
-        if closer:
-            closer = None if closer.search(line) else closer
-            continue
-        closer = _opened_by(line)
-        quoted = bool(line.strip()) and (quoted or line.lstrip().startswith(">"))
-        if closer or quoted or not line.strip():
+    lines = iter(re.split(r"\r\n|\r|\n", body.expandtabs(4)))
+    for line in lines:
+        skipped = _skip_fence(line, lines) or _skip_html(line, lines)
+        quoted = bool(line.strip() and (quoted or _QUOTE.match(line)))
+        if skipped or quoted or not line.strip():
             yield paragraph
             paragraph = []
         else:
@@ -52,16 +56,30 @@ def _paragraphs(body: str) -> Iterator[list[str]]:
     yield paragraph
 
 
-def _opened_by(line: str) -> re.Pattern[str] | None:
-    """What ends the block that this line opens, if it opens one."""
-    if fence := _FENCE.match(line):
-        return re.compile(rf"^[ \t]{{0,{fence.start(1) + 3}}}{fence[1]}{fence[1][0]}*[ \t]*$")
-    bare = _CODE_SPAN.sub("", line)
+def _skip_fence(first: str, rest: Iterator[str]) -> bool:
+    """Uses up the code that `first` opens, if it opens any; and all lines, if its end is in doubt."""
+    if not (fence := _FENCE.match(first)):
+        return False
+    indent, in_doubt = fence.start(1), False
+    for line in rest:
+        text = line.strip(" ")
+        depth = len(line) - len(line.lstrip(" "))
+        closes = text.startswith(fence[1]) and not text.strip(fence[1][0]) and depth < indent + 4
+        # An indented fence may be in a list item. That would end here, and the closing fence open more code.
+        in_doubt |= bool(indent and text) and (depth < indent or (closes and depth != indent))
+        if closes and not in_doubt:
+            break
+    return True
+
+
+def _skip_html(first: str, rest: Iterator[str]) -> bool:
+    """Uses up the hidden HTML that `first` leaves open, if it does."""
+    bare = _CODE_SPAN.sub("", first)
     position = 0
     while tag := _RAW_HTML.search(bare, position):
         closer = re.compile(f"</{tag[1]}>" if tag[1] else "-->", re.IGNORECASE)
-        closed = closer.search(bare, tag.end())
-        if not closed:
-            return closer
+        if not (closed := closer.search(bare, tag.end())):
+            next(filter(closer.search, rest), None)
+            return True
         position = closed.end()
-    return None
+    return False

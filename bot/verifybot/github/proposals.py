@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from verifybot.github.limits import fit
+from verifybot.github.comments import marked as marked
 from verifybot.github.models import Comment, Head, User
 from verifybot.github.repository import RepositoryClient
 
@@ -71,11 +71,5 @@ def _is_us(github: RepositoryClient, user: User) -> bool:
 
 
 def own_open_issue(github: RepositoryClient, marker: str) -> Issue | None:
-    """Anyone can paste the marker, so authorship counts too."""
     listed = (item for item in github.items("/issues", state="open") if "pull_request" not in item)
-    ours = (issue for issue in map(Issue.model_validate, listed) if github.wrote(issue))
-    return next((issue for issue in ours if (issue.body or "").startswith(marker)), None)
-
-
-def marked(marker: str, text: str) -> str:
-    return fit(f"{marker}\n{text}").rstrip()
+    return next((issue for issue in map(Issue.model_validate, listed) if github.is_ours(issue, marker)), None)

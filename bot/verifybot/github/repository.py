@@ -1,6 +1,6 @@
 """The routes of one repository."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -8,26 +8,43 @@ from verifybot.github.client import Client
 from verifybot.github.errors import Refused
 from verifybot.github.models import CheckRun, Comment, Pull, Repository
 
+WRITERS = ("admin", "write")
+"""The permissions that amount to write access."""
+
 
 class RepositoryClient:
-    def __init__(self, client: Client, full_name: str, app_id: int, *, login: str = "") -> None:
+    def __init__(
+        self,
+        client: Client,
+        full_name: str,
+        app_id: int,
+        *,
+        login: str = "",
+        before_write: Callable[[], None] = lambda: None,
+    ) -> None:
         """We act as the App `app_id` or, with a token that we were handed, as the account `login`."""
         self._client = client
+        self._before_write = before_write
         self._root = f"/repos/{full_name}"
         self.app_id = app_id
         self.owner = full_name.partition("/")[0]
         self.login = login
 
-    def wrote(self, comment: Comment) -> bool:
+    def is_ours(self, comment: Comment, marker: str) -> bool:
+        """Anyone can paste the marker, so authorship counts too."""
+        if not (comment.body or "").startswith(marker):
+            return False
         if self.login:
             return comment.user is not None and comment.user.login.lower() == self.login.lower()
         return comment.is_by_app(self.app_id)
 
     def call(self, method: str, path: str, body: object = None) -> Any:
+        if method != "GET":
+            self._before_write()
         return self._client.call(method, self._root + path, body)
 
-    def items(self, path: str, **query: str) -> Iterator[Any]:
-        return self._client.items(self._root + path, **query)
+    def items(self, path: str, *, inside: str = "", **query: str | int) -> Iterator[Any]:
+        return self._client.items(self._root + path, inside=inside, **query)
 
     def find(self, path: str) -> Any:
         """What is at `path`, or None if nothing is."""
@@ -45,7 +62,7 @@ class RepositoryClient:
         return Pull.model_validate(self.call("GET", f"/pulls/{number}"))
 
     def open_pulls(self) -> Iterator[Pull]:
-        return map(Pull.model_validate, self._client.items(f"{self._root}/pulls", state="open"))
+        return map(Pull.model_validate, self.items("/pulls", state="open"))
 
     def ref(self, name: str) -> str | None:
         """The commit of a full ref name, if it exists."""
@@ -59,10 +76,12 @@ class RepositoryClient:
         except Refused:
             return "none"
 
+    def can_write(self, login: str) -> bool:
+        return self.permission(login) in WRITERS
+
     def check_runs(self, commit: str, **query: str | int) -> list[CheckRun]:
         """Oldest first."""
-        path = f"{self._root}/commits/{commit}/check-runs"
-        listed = self._client.items(path, inside="check_runs", filter="all", **query)
+        listed = self.items(f"/commits/{commit}/check-runs", inside="check_runs", filter="all", **query)
         return sorted(map(CheckRun.model_validate, listed), key=lambda run: run.id)
 
     def own_check_runs(self, commit: str) -> list[CheckRun]:
@@ -73,4 +92,4 @@ class RepositoryClient:
         return Comment.model_validate(found) if found else None
 
     def comments(self, number: int) -> Iterator[Comment]:
-        return map(Comment.model_validate, self._client.items(f"{self._root}/issues/{number}/comments"))
+        return map(Comment.model_validate, self.items(f"/issues/{number}/comments"))

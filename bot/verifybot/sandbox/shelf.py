@@ -1,6 +1,5 @@
 """Finished installs on disk. No sandbox ever sees these folders: each run gets a copy of its own."""
 
-import fcntl
 import json
 import os
 import subprocess
@@ -15,16 +14,17 @@ from pathlib import Path
 from verifybot.execution.process import run_process
 from verifybot.execution.workspace import Workspace, remove_tree
 from verifybot.sandbox.disk import measure
+from verifybot.sandbox.folders import DISCARDED, Kept, discard, held, keep_within, using
+from verifybot.store.atomic import write_atomically
 
 FORMAT = "v1"
 _MANIFEST = "manifest.json"
 _SHELF_LIMIT = 6
 _LIFE_SECONDS = 7 * 86400
 """Without a lock file, a new install would get newer packages."""
-_ABANDONED_SECONDS = 3600
 _COPY = ("cp", "-a", "--reflink=auto")
 _MAKE_SPARE = f"""
-exec 9<. && flock -n 9 && [ ! -e spare ] || exit
+exec 9<files && flock -n 9 && [ ! -e spare ] || exit
 [ ! -e unfinished ] || {{ chmod -R u+rwX unfinished; rm -rf unfinished; }}
 nice {" ".join(_COPY)} files unfinished && mv -T unfinished spare
 """
@@ -60,7 +60,7 @@ class Entry:
         return True
 
     def _take(self, copy: Path, cancel: threading.Event) -> None:
-        with _held(self.folder):
+        with held(self.folder):
             os.utime(self.folder / "files")  # the time of last use, for `prune`
             try:
                 (self.folder / "spare").rename(copy)
@@ -72,7 +72,7 @@ class Entry:
 
     def _make_spare(self) -> None:
         """Copying takes seconds and renaming takes none, so the next run's copy is made ahead of time."""
-        with suppress(OSError), _held(self.folder) as lock:
+        with suppress(OSError), held(self.folder) as lock:
             copier = subprocess.Popen(
                 ["/bin/sh", "-c", _MAKE_SPARE],
                 cwd=self.folder,
@@ -88,7 +88,7 @@ class Entry:
     def lend_downloads(self, workspace: Workspace, cancel: threading.Event) -> None:
         """Spares a new install the downloads that this one made."""
         scratch = (self.folder / "files" / "scratch").resolve()
-        with suppress(OSError), _held(self.folder), _private_folder(workspace) as private:
+        with suppress(OSError), held(self.folder), _private_folder(workspace) as private:
             found = [path for pattern in _DOWNLOADS for path in scratch.glob(f"home/{pattern}")]
             # The install chose these names, and may have made any of them a link to the worker's files.
             if real := [
@@ -122,9 +122,8 @@ class Shelf:
         cancel: threading.Event,
     ) -> None:
         """Raises `OSError` if the install cannot be kept."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=f"{time.time_ns()}-{key}-", dir=self._folder))
-        with ExitStack() as unless_finished:
+        folder = self._folder / f"{time.time_ns()}-{key}-{os.urandom(4).hex()}"
+        with using(folder, 0o700), ExitStack() as unless_finished:
             unless_finished.callback(remove_tree, folder)
             for area, source in _areas(workspace).items():
                 (target := folder / "files" / area).mkdir(parents=True)
@@ -133,30 +132,25 @@ class Shelf:
                     _copy(["--parents", *paths[start : start + 200]], target, source, cancel)
                 _allow_moving(target, outputs[area])
             (folder / "size").write_text(str(measure(["du", "-sk", str(folder)])))
-            (folder / "manifest.new").write_text(json.dumps({"inputs": inputs, "outputs": outputs}))
-            (folder / "manifest.new").rename(folder / _MANIFEST)
+            write_atomically(folder / _MANIFEST, json.dumps({"inputs": inputs, "outputs": outputs}).encode())
             unless_finished.pop_all()
         for old in self.entries()[_SHELF_LIMIT:]:
-            _discard(old.folder)
+            discard(old.folder)
 
 
 def prune(data_dir: Path, budget: int) -> int:
     """Removes expired caches, then the least recently used, down to `budget` bytes. Returns the rest."""
     caches = data_dir / "caches"
-    kept: list[tuple[float, int, Path]] = []
+    kept = []
     for folder in caches.glob("*/*/*/*"):
-        with suppress(OSError, ValueError):
-            if not (folder / _MANIFEST).exists():
-                if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
-                    remove_tree(folder)
-            elif not (_expired(folder) and _discard(folder)):
+        try:
+            if not ((folder.name.startswith(DISCARDED) or _expired(folder)) and discard(folder)):
                 copies = sum((folder / name).exists() for name in ("files", "spare", "unfinished"))
                 size = int((folder / "size").read_text()) * copies
-                kept.append(((folder / "files").stat().st_mtime, size, folder))
-    total = sum(size for _, size, _ in kept)
-    for _, size, folder in sorted(kept):
-        if total > budget and _discard(folder):
-            total -= size
+                kept.append(Kept((folder / "files").stat().st_mtime, size, folder))
+        except (OSError, ValueError):  # damaged, or half made: its maker holds it, unless that has died
+            discard(folder)
+    total = keep_within(budget, kept)
     for folder in (*caches.glob("*/*/*"), *caches.glob("*/*")):
         with suppress(OSError):
             folder.rmdir()
@@ -176,26 +170,6 @@ def _allow_moving(base: Path, paths: Sequence[str]) -> None:
 
 def _expired(folder: Path) -> bool:
     return time.time() - (folder / _MANIFEST).stat().st_mtime > _LIFE_SECONDS
-
-
-def _discard(folder: Path) -> bool:
-    """False if it is in use."""
-    try:
-        with _held(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            (folder / _MANIFEST).unlink()
-    except OSError:
-        return False
-    remove_tree(folder)
-    return True
-
-
-@contextmanager
-def _held(folder: Path, how: int = fcntl.LOCK_SH) -> Iterator[int]:
-    """Keeps an entry from being removed. Raises `OSError` if it already is."""
-    with (folder / _MANIFEST).open("rb") as file:
-        fcntl.flock(file, how)
-        (folder / _MANIFEST).stat()
-        yield file.fileno()
 
 
 @contextmanager

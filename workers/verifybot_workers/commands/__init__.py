@@ -1,1 +1,1 @@
-"""The `/verify` commands. A command is a row in `table.COMMANDS` and a function in `handlers`."""
+"""The `/verify` commands. A command is a row in `table.COMMANDS`, and the functions that the row names."""

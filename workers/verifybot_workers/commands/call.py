@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from verifybot.github.models import Comment, User
+from verifybot.github.repository import WRITERS
 from verifybot_workers.context import Job
 from verifybot_workers.subjects import Result, Subject, Target
 
@@ -31,14 +32,21 @@ class Call:
     permission: str
     words: list[str]
     """What follows the command's name."""
+    kind: str = ""
+    """Of the task that makes the command's `answer`."""
 
     @property
     def can_write(self) -> bool:
-        return self.permission in ("admin", "write")
+        return self.permission in WRITERS
 
     @property
     def is_author(self) -> bool:
         return self.user.login == self.target.author
+
+    @property
+    def rules_on_own_work(self) -> bool:
+        """An admin always may, and so does not count."""
+        return self.is_author and self.permission != "admin"
 
     def require(self, who: Who) -> None:
         if who is Who.ANYONE or (who is Who.AUTHOR and self.is_author):
@@ -50,8 +58,7 @@ class Call:
             return
         if self.user.is_bot:
             raise Mistake("This takes a person with write access, not a bot.")
-        allowed = self.permission == "admin" or (self.last_result and self.last_result.authors_may_waive)
-        if self.is_author and not allowed:
+        if self.rules_on_own_work and not (self.last_result and self.last_result.authors_may_waive):
             raise Mistake("This is your own pull request, so another person with write access must do this.")
 
     def require_seen_head(self) -> None:
@@ -64,3 +71,24 @@ class Call:
 
     def run_again(self) -> None:
         self.subject.restart(self.job.task.delivery)
+
+    def result(self) -> Result:
+        if self.last_result is None:
+            raise Mistake("There is no report yet. Wait for it, then repeat the command.")
+        return self.last_result
+
+    def content_seen(self) -> str:
+        """The `Result.content` that whoever rules on it has had a report of."""
+        result = self.result()
+        self.require_seen_head()
+        if result.head != self.target.head:
+            raise Mistake(
+                "The newest commit has no report yet. Read it when it comes, then repeat the command."
+            )
+        return result.content
+
+    def answer_later(self, **more: object) -> None:
+        """Queues the command's `answer`, which finds `words` and `more` in its task's arguments."""
+        key = "-".join([str(self.comment.id), *self.words])[:100]
+        args = {"subject": self.subject.key, "words": self.words, **more}
+        self.job.queue.submit(self.job.follow_up(self.kind, key, "slow", args))

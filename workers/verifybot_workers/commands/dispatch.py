@@ -7,6 +7,7 @@ from dataclasses import replace
 from verifybot.github.comments import put_comment, react
 from verifybot.github.grammar import commands_in
 from verifybot.github.models import Comment
+from verifybot.github.repository import WRITERS
 from verifybot.model.findings import digest
 from verifybot.model.text import did_you_mean, shorten
 from verifybot.policy.config.gates import GATES
@@ -35,7 +36,7 @@ def command(job: Job) -> None:
     if not lines:
         return
     permission = job.github.permission(comment.user.login)
-    excess = 0 if permission in ("admin", "write") else _excess(job, number, comment, len(lines))
+    excess = 0 if permission in WRITERS else _excess(job, number, comment, len(lines))
     if excess > len(lines):
         return  # they have been told, and replies would use up our own limits
     react(job.github, comment.id, "confused" if excess else "eyes")
@@ -88,7 +89,7 @@ def _carry_out(job: Job, subject: Subject, comment: Comment, permission: str, li
             call.require(found.who)
             if not found.accepts(rest):
                 raise Mistake(f"Write it as `{found.usage}`.")
-            replies.append(found.handler(replace(call, words=rest)))
+            replies.append(found.handler(replace(call, words=rest, kind=found.kind)))
         except Mistake as mistake:
             replies.append(f"{code(shorten(' '.join(['/verify', *words]), 60))} was not done. {mistake}")
     return "\n\n".join(filter(None, replies))

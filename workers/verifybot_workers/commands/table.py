@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from verifybot.policy.config.gates import GATES
-from verifybot_workers.commands import handlers
+from verifybot_workers.commands import doctor, findings, grants, loops, maintain, runs
 from verifybot_workers.commands.call import Call, Who
-from verifybot_workers.maintain.job import maintain_now
+from verifybot_workers.session import Session
 
 
 class Command(NamedTuple):
@@ -15,7 +15,15 @@ class Command(NamedTuple):
     """Each word needs a value. `REASON`, and a word that ends in `...`, take the rest of the line."""
     who: Who
     does: str
-    handler: Callable[[Call], str | None]
+    handler: Callable[[Call], str | None] = Call.answer_later
+    """Runs at once, under the job's lock. It returns its reply, if it has one, or raises `Mistake`."""
+    answer: Callable[[Session], str] | None = None
+    """Makes a reply that needs the repository, in the slow lane, if the handler calls `answer_later`."""
+
+    @property
+    def kind(self) -> str:
+        """Of the task that runs `answer`."""
+        return self.name or "gates"
 
     @property
     def usage(self) -> str:
@@ -34,28 +42,33 @@ def help_text() -> str:
     )
 
 
-AGAIN = Command("", "", Who.AUTHOR, "Verify again", handlers.again)
+AGAIN = Command("", "", Who.AUTHOR, "Verify again", runs.again)
 SOME_GATES = Command(
-    "", "GATE...", Who.AUTHOR, "Run only these gates and reply; the verdict stays", handlers.gates
+    "",
+    "GATE...",
+    Who.AUTHOR,
+    "Run only these gates and reply; the verdict stays",
+    runs.gates,
+    runs.report_of_gates,
 )
 COMMANDS = (
     AGAIN,
     SOME_GATES,
-    Command("full", "", Who.WRITER, "Verify at the candidate level, reusing nothing", handlers.full),
-    Command("doctor", "", Who.WRITER, "Show the plan as the sandbox sees it", handlers.doctor),
-    Command("explain", "FINDING", Who.WRITER, "Show a finding's evidence and fix", handlers.explain),
-    Command("waive", "FINDING REASON", Who.MAINTAINER, "Accept a finding; it stays visible", handlers.waive),
-    Command("unwaive", "FINDING", Who.MAINTAINER, "Take a waiver back", handlers.unwaive),
+    Command("full", "", Who.WRITER, "Verify at the candidate level, reusing nothing", runs.full),
+    Command("doctor", "", Who.WRITER, "Show the plan as the sandbox sees it", answer=doctor.plan),
+    Command("explain", "FINDING", Who.WRITER, "Show a finding's evidence and fix", findings.explain),
+    Command("waive", "FINDING REASON", Who.MAINTAINER, "Accept a finding; it stays visible", findings.waive),
+    Command("unwaive", "FINDING", Who.MAINTAINER, "Take a waiver back", findings.unwaive),
     Command(
-        "accept-rules", "", Who.MAINTAINER, "Verify this content under its own rules", handlers.accept_rules
+        "accept-rules", "", Who.MAINTAINER, "Verify this content under its own rules", grants.accept_rules
     ),
     Command(
-        "authorize", "ID", Who.MAINTAINER, "Let a declared capability run on this content", handlers.authorize
+        "authorize", "ID", Who.MAINTAINER, "Let a declared capability run on this content", grants.authorize
     ),
     Command(
-        "object", "TASK REASON", Who.AUTHOR, "Dispute a task's contract; its loop pauses", handlers.object_to
+        "object", "TASK REASON", Who.AUTHOR, "Dispute a task's contract; its loop pauses", loops.object_to
     ),
-    Command("resume", "TASK", Who.MAINTAINER, "Go on with a task's fix loop", handlers.resume),
-    Command("maintain", "", Who.WRITER, "Check the feature map now", maintain_now),
+    Command("resume", "TASK", Who.MAINTAINER, "Go on with a task's fix loop", loops.resume),
+    Command("maintain", "", Who.WRITER, "Check the feature map now", maintain.now),
     Command("help", "", Who.ANYONE, "Show this table", lambda call: help_text()),
 )

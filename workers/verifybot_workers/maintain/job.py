@@ -12,36 +12,22 @@ from verifybot.github.maintenance.issue import track
 from verifybot.github.maintenance.outcome import Finished, finished
 from verifybot.github.maintenance.pull import CannotShip, propose
 from verifybot.maintenance.run import maintain as run_pass
-from verifybot.model.errors import CannotVerify, ConfigError
+from verifybot.model.errors import CannotVerify
 from verifybot.model.findings import digest
 from verifybot.render.escape import prose
 from verifybot.store.base import DAY
-from verifybot_workers.commands.call import Call, Mistake
 from verifybot_workers.context import Job
 from verifybot_workers.disk import work_folder
-from verifybot_workers.maintain.schedule import PERIOD, has_run, opted_in
+from verifybot_workers.failures import explain_failure, give_up_if_deadly
+from verifybot_workers.maintain.schedule import PERIOD, has_run
 from verifybot_workers.mirror import fetched
 from verifybot_workers.session import host_for
 from verifybot_workers.subjects import Target
-from verifybot_workers.verify import explain_failure
 
 log = logging.getLogger(__name__)
 
 CHECK = "verifybot / feature map"
 _KIND = "maintenance-pass"
-_MOST_DEATHS = 3
-
-
-def maintain_now(call: Call) -> None:
-    """`/verify maintain`."""
-    job = call.job
-    try:
-        if opted_in(job) is None:
-            raise Mistake("Add a `maintain` section to the config on the default branch first.")
-    except ConfigError as error:
-        raise Mistake(f"The default branch's config is invalid. {prose(str(error))}") from None
-    asked = {"pull": job.task.args["pull"], "comment": call.comment.id}
-    job.queue.submit(job.follow_up("maintain", str(call.comment.id), "slow", asked))
 
 
 def maintain(job: Job) -> None:
@@ -88,8 +74,7 @@ def _default_branch(job: Job) -> Target:
 
 
 def _run(job: Job, repo: Repo, commit: str, base_name: str) -> Finished:
-    if job.claim.deaths >= _MOST_DEATHS:
-        raise CannotVerify(f"The worker died during each of {job.claim.deaths} attempts. It may lack memory.")
+    give_up_if_deadly(job)
     with work_folder(job.settings.data_dir) as folder:
         done = run_pass(repo, host_for(job, folder, "maintenance", base_name), commit=commit)
     return finished(done, base_name, Tree(repo, commit).id)

@@ -1,0 +1,9 @@
+"""`/verify doctor`."""
+
+from verifybot.doctor import diagnose
+from verifybot.render.doctor import markdown
+from verifybot_workers.session import Session
+
+
+def plan(session: Session) -> str:
+    return markdown(diagnose(session.repo, session.configured()[0], session.host))

@@ -1,0 +1,20 @@
+"""The commands with which a maintainer allows something for the content that they have seen."""
+
+from verifybot.model.text import shorten, some
+from verifybot.render.escape import code
+from verifybot_workers.commands.call import Call, Mistake
+from verifybot_workers.subjects import Grant
+
+
+def accept_rules(call: Call) -> None:
+    call.subject.acceptance = Grant(by=call.user.login, content=call.content_seen())
+    call.run_again()
+
+
+def authorize(call: Call) -> None:
+    name, known = call.words[0].strip("`"), call.result().capabilities
+    if name not in known:
+        listed = f" There are: {some(map(code, known), 12)}." if known else " The base declares none."
+        raise Mistake(f"There is no capability {code(shorten(name, 80))}.{listed}")
+    call.subject.authorized[name] = Grant(by=call.user.login, content=call.content_seen())
+    call.run_again()

@@ -1,0 +1,44 @@
+"""The commands that verify again: all gates, at the candidate level, or only some."""
+
+from dataclasses import replace
+
+from verifybot import engine
+from verifybot.model.text import did_you_mean, shorten
+from verifybot.policy.config.gates import GATES
+from verifybot.render.escape import code
+from verifybot_workers.commands.call import Call, Mistake
+from verifybot_workers.results import markdown
+from verifybot_workers.session import Session
+
+
+def again(call: Call) -> None:
+    _vouch(call)
+    call.run_again()
+
+
+def full(call: Call) -> None:
+    again(call)
+    call.subject.in_full, call.subject.run_without_reuse = call.target.head, call.subject.run
+
+
+def gates(call: Call) -> None:
+    names = [name for word in call.words for name in word.lower().replace("-", "_").split(",") if name]
+    for name in names:
+        if name not in GATES:
+            raise Mistake(f"There is no gate named {code(shorten(name, 40))}.{did_you_mean(name, GATES)}")
+    _vouch(call)
+    call.answer_later(gates=names)
+
+
+def report_of_gates(session: Session) -> str:
+    request = replace(session.configured()[0], gates=tuple(session.job.task.args["gates"]))
+    report = markdown(session.subject, engine.verify(session.repo, request, session.host))
+    return f"{report}\nOnly some gates ran, so the `verifybot` check stays as it is."
+
+
+def _vouch(call: Call) -> None:
+    """A maintainer who asks for a run also allows this head's code to run."""
+    call.subject.asked_for = call.target.head
+    if call.can_write and not call.user.is_bot and call.subject.by_newcomer:
+        call.require_seen_head()
+        call.subject.released = call.target.head
