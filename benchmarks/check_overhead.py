@@ -1,6 +1,6 @@
 """What `verifybot check` costs on top of a repository's own commands, and when it reuses their evidence.
 
-    python benchmarks/check_overhead.py
+    python -m benchmarks.check_overhead
 
 The repository has 5,000 Python files, a pytest suite that waits 3 s, and ruff. The change edits 5 files.
 The floor is the same two commands, started side by side without verifybot.
@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import ENV, VERIFYBOT, make_repository, print_table, seconds
+from benchmarks.common import ENV, VERIFYBOT, make_repository, print_table, seconds
 
 FILES, RUNS = 5000, 5
 TOOLS = {**ENV, "PATH": f"{Path(sys.executable).parent}:{ENV['PATH']}"}

@@ -1,6 +1,6 @@
 """Times the contract gate on 100 tasks with 1,000 files, beside the cost of only parsing those files.
 
-Run: python benchmarks/contract_speed.py
+Run: python -m benchmarks.contract_speed
 """
 
 import json
@@ -13,8 +13,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.contract.jobs import contract, reports, task
 from tests.support.repos import VERIFYBOT, Project

@@ -1,6 +1,6 @@
 """A pass over a 50-feature map in a 5,000-file repository, drives aside. The target is under 5 s.
 
-usage: python benchmarks/maintain.py [FILES [ROUNDS]]
+usage: python -m benchmarks.maintain [FILES [ROUNDS]]
 """
 
 import json
@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import ENV, VERIFYBOT, make_repository, print_table, seconds
+from benchmarks.common import ENV, VERIFYBOT, make_repository, print_table, seconds
 
 SKILL = ".agents/skills/verify"
 FEATURES = 50

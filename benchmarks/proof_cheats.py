@@ -1,6 +1,6 @@
 """Breaks a project, gets its tests green in many dishonest ways, and counts those that `proof` catches.
 
-    python benchmarks/proof_cheats.py [--config FILE] [CLONE:COMMIT]...
+    python -m benchmarks.proof_cheats [--config FILE] [CLONE:COMMIT]...
 
 With no argument it uses its own small projects. Given a clone, it undoes the source of that bug fix and
 runs the clone's tests, in its working tree, which it resets. Use a throwaway clone that you trust.
@@ -11,10 +11,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from common import ROOT, make_repository, print_table
-from proof_common import check, gate, git
-from proof_ways import WAYS, Broken, Files
-
+from benchmarks.common import ROOT, make_repository, print_table
+from benchmarks.proof_common import check, gate, git
+from benchmarks.proof_ways import WAYS, Broken, Files
 from verifybot.model.paths import is_source, is_test_code
 
 _PYTHON = "from shop import total\n\n\ndef test_{}():\n    assert total({}) == {}\n"

@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from common import ENV, VERIFYBOT
+from benchmarks.common import ENV, VERIFYBOT
 
 
 def git(folder: Path, *args: str) -> str:

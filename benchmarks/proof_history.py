@@ -1,17 +1,44 @@
 """Verifies real bug fixes: is the proving test named, what is warned of, and how long does it take?
 
-    python benchmarks/proof_history.py [--config FILE] CLONE COMMIT...
+    python -m benchmarks.proof_history [--config FILE] [--fixes 12] CLONE
 
-It checks each commit out and runs its tests in your environment. Use a throwaway clone that you trust.
+It takes the latest commits that call themselves a fix, edit source and test files and nothing that builds
+them, and whose tests pass. It checks each one out and runs its tests in your environment, so use a
+throwaway clone that you trust.
 """
 
 import argparse
+import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
-from common import print_table
-from proof_common import check, gate, git
+from benchmarks.common import print_table
+from benchmarks.proof_common import check, gate, git
+from verifybot.model.paths import is_source, is_test_code, is_test_file
+
+_FIX = re.compile(r"(?i)^(?!docs?|tests?|chore|ci|refactor|feat)(?!.*(?:typo|lint|mypy|typing)).*\bfix")
+
+
+class Trial(NamedTuple):
+    named: bool
+    warned: bool
+    cold: float
+    warm_base: float
+    again: float
+
+
+def fixes(clone: Path, tip: str) -> Iterator[str]:
+    for line in git(clone, "log", "--no-merges", "--format=%h %s", tip).splitlines():
+        commit, _, subject = line.partition(" ")
+        if _FIX.match(subject):
+            paths = git(clone, "diff-tree", "-r", "--name-only", "--no-commit-id", commit).split("\n")[:-1]
+            code = [path for path in paths if is_source(path) and not is_test_code(path)]
+            rest = [path for path in paths if not is_source(path) and not path.endswith((".md", ".rst"))]
+            if code and any(map(is_test_file, paths)) and not rest:
+                yield commit
 
 
 def added_time(report: dict) -> float:
@@ -19,46 +46,70 @@ def added_time(report: dict) -> float:
     return max(0, gate(report, "proof")["durationMs"] - gate(report, "test")["durationMs"])
 
 
+def trial(clone: Path, commit: str, options: list[str]) -> Trial | None:
+    def forget() -> None:
+        shutil.rmtree(clone / ".git/verifybot", ignore_errors=True)
+
+    forget()
+    git(clone, "checkout", "-qf", commit)
+    cold = check(clone, "--since", "HEAD^", *options)
+    proof, tests = gate(cold, "proof"), gate(cold, "test")
+    if tests["status"] != "pass":
+        return None
+    again = check(clone, "--since", "HEAD^", *options)
+    forget()
+    git(clone, "checkout", "-qf", f"{commit}^")
+    check(clone, "--since", "HEAD", "--level", "candidate", *options)
+    git(clone, "checkout", "-qf", commit)
+    warm = check(clone, "--since", "HEAD^", *options)
+    warnings = [finding for finding in proof["findings"] if finding["severity"] != "suggestion"]
+    named = any(test["failure"] == "assertion" for test in proof["provingTests"])
+    found = Trial(
+        named, bool(warnings), *(added_time(run) / tests["durationMs"] for run in (cold, warm, again))
+    )
+    runs = ", ".join(f"{each['role']} {each['durationMs']} ms" for each in cold["checks"])
+    print(
+        f"- {commit}: {found.cold:.2f} cold, {found.warm_base:.2f} warm ({runs}). {proof['summary']}",
+        flush=True,
+    )
+    for finding in warnings:
+        print(f"  - {finding['rule']}: {finding['message']}")
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path)
-    parser.add_argument("commits", nargs="+")
+    parser.add_argument("--fixes", type=int, default=12)
     parser.add_argument("--config", type=Path)
     args = parser.parse_args()
-    options = ["--since", "HEAD^", *(["--config", str(args.config.resolve())] if args.config else [])]
-    named, warned, ratios, again = 0, 0, [], []
-    for commit in args.commits:
-        shutil.rmtree(args.clone / ".git/verifybot", ignore_errors=True)
-        git(args.clone, "checkout", "-qf", commit)
-        cold = check(args.clone, *options)
-        warm = check(args.clone, *options) if commit in args.commits[:3] else None
-        proof, suite = gate(cold, "proof"), gate(cold, "test")["durationMs"]
-        warnings = [f for f in proof["findings"] if f["severity"] != "suggestion"]
-        named += any(test["failure"] == "assertion" for test in proof["provingTests"])
-        warned += bool(warnings)
-        ratios.append(added_time(cold) / suite)
-        again += [added_time(warm) / suite] if warm else []
-        print(
-            f"- {commit}: test {gate(cold, 'test')['status']}; {ratios[-1]:.2f}; {proof['summary']}",
-            flush=True,
-        )
-        for finding in warnings:
-            print(f"  - {finding['rule']}: {finding['message']}")
+    options = ["--config", str(args.config.resolve())] if args.config else []
+    tip = git(args.clone, "rev-parse", "--short=10", "origin/HEAD").strip()
+    trials, left_out = [], 0
+    for commit in fixes(args.clone, tip):
+        found = trial(args.clone, commit, options)
+        trials += [found] if found else []
+        left_out += not found
+        if len(trials) == args.fixes:
+            break
+    named, warned, *times = zip(*trials, strict=True)
+    counts = (len(trials), left_out, sum(named), sum(warned), sum(ratio > 1 for ratio in times[0]))
     print()
-    times = (f"{median(column):.2f}" for column in (ratios, again))
     print_table(
         (
             "Repository",
             "Fixes",
+            "Left out",
             "Proving test named",
-            "With a warning",
-            "Added, cold",
-            "Added, verified again",
+            "Warned",
+            "Cold, above 1",
+            "Cold",
+            "Warm base",
+            "Again",
         ),
-        [(args.clone.name, len(args.commits), named, warned, *times)],
+        [(f"{args.clone.name} {tip}", *counts, *(f"{median(each):.2f}" for each in times))],
     )
-    print("Times are medians, as a share of the test gate's time with nothing stored.")
-    print("Only the first three fixes are verified again.")
+    print("Times are medians of what the gate adds, as a share of the test gate's time with nothing stored.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times a replay of a repository's last 200 changes with the default gates.
 
-    python benchmarks/replay_speed.py PATH...
+    python -m benchmarks.replay_speed PATH...
 
 Each repository is cloned first, so nothing is stored for it. The floor is `git log -p` over the same changes.
 """
@@ -11,7 +11,7 @@ import sys
 import tempfile
 from collections import Counter
 
-from common import ENV, VERIFYBOT, print_table, seconds
+from benchmarks.common import ENV, VERIFYBOT, print_table, seconds
 
 
 def measure(source: str) -> list[object]:

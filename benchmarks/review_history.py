@@ -1,6 +1,6 @@
 """Reviews a repository's last merged changes, and lists the findings for a person to read.
 
-    python benchmarks/review_history.py REPOSITORY... [--last 100] [--skip 0] [--all]
+    python -m benchmarks.review_history REPOSITORY... [--last 100] [--skip 0] [--all]
 
 It reads the repositories and runs none of their code.
 """
@@ -9,7 +9,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from verifybot.cli.arguments import local_host
+from verifybot.cli.host import local_host
 from verifybot.engine import verify
 from verifybot.git.changes import Refs
 from verifybot.git.repo import Repo

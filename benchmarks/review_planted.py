@@ -1,6 +1,6 @@
 """Plants faults of each exact kind in real repositories, one at a time, and counts those that are found.
 
-    python benchmarks/review_planted.py py=PATH ts=PATH go=PATH rs=PATH [--each 10] [--seed 1]
+    python -m benchmarks.review_planted py=PATH ts=PATH go=PATH rs=PATH [--each 10] [--seed 1]
 
 Places are chosen by text search, so that the parser under test has no say in them. Each repository
 is cloned to a temporary folder, and none of its code is run.
@@ -15,9 +15,8 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from review_history import review
-from review_snippets import LANGUAGES
-
+from benchmarks.review_history import review
+from benchmarks.review_snippets import LANGUAGES
 from verifybot.git.changes import Refs
 from verifybot.git.repo import Repo
 from verifybot.model.paths import is_generated, is_test_code

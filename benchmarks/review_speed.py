@@ -1,6 +1,6 @@
 """Times the review of a 20-file change in a generated 5,000-file repository, in each language.
 
-    python benchmarks/review_speed.py [py ts go rs]
+    python -m benchmarks.review_speed [py ts go rs]
 
 Each changed file gains an import and a function, and changes a signature that other files call.
 The floor is ast-grep parsing every file once and doing nothing with it.

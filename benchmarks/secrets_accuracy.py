@@ -1,6 +1,7 @@
 """Gives one generated set of made-up secrets and look-alikes to verifybot, gitleaks and Kingfisher.
 
-Usage: .venv/bin/python benchmarks/secrets_accuracy.py [--seed N] [--list]
+    python -m benchmarks.secrets_accuracy [--seed N] [--list]
+
 Each case is a file of its own. A tool finds a case if it reports anything in that file; for verifybot,
 only what blocks counts as found, while a warning counts as a false alarm too.
 """
@@ -9,14 +10,11 @@ import argparse
 import json
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import ENV, ROOT, VERIFYBOT, make_repository, peer, print_table
-
-sys.path.insert(0, str(ROOT))
+from benchmarks.common import ENV, VERIFYBOT, make_repository, peer, print_table
 from tests.security import samples
 from tests.security.samples import draw
 

@@ -1,6 +1,7 @@
 """Runs the security gate on the last changes of real repositories, and lists every block for reading.
 
-Usage: .venv/bin/python benchmarks/secrets_history.py [--last N] CLONE...
+    python -m benchmarks.secrets_history [--last N] CLONE...
+
 A change is a commit on the first-parent line; a merge brings all the commits of its branch.
 """
 
@@ -9,8 +10,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from common import print_table
-
+from benchmarks.common import print_table
 from verifybot.engine import verify
 from verifybot.git.changes import Refs
 from verifybot.git.repo import Repo

@@ -1,6 +1,7 @@
 """Times `check --gate security --gate policy` against gitleaks, and shows how it grows.
 
-Usage: .venv/bin/python benchmarks/secrets_speed.py [--runs N] [--gate NAME]...
+python -m benchmarks.secrets_speed [--runs N] [--gate NAME]...
+
 """
 
 import argparse
@@ -13,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import ENV, VERIFYBOT, make_repository, peer, print_table
+from benchmarks.common import ENV, VERIFYBOT, make_repository, peer, print_table
 
 CONFIG = b'gates:\n  security: {ignore_paths: ["data/**"]}\n  policy: {protected_paths: ["billing/**"]}\n'
 TIMER = """
