@@ -1,6 +1,7 @@
 """The Markdown reader."""
 
 import random
+import sys
 import textwrap
 
 import pytest
@@ -83,6 +84,27 @@ def test_a_rule_at_the_top_is_no_front_matter():
     assert page.front_matter is None
     assert only(Item, page.blocks)[0].ticked
     assert read_markdown("---" + "\n" * 5000 + "text").front_matter is None
+
+
+def test_a_quote_goes_on_over_any_number_of_lines_without_a_mark():
+    blocks = read_markdown("> quoted\n" + "on\n" * 30 + "> still\n\nown\n").blocks
+    assert "".join(block.text for block in blocks if block.quoted).count("on") == 30
+    assert [(block.text, block.line) for block in blocks if not block.quoted] == [("own", 34)]
+
+
+@pytest.mark.parametrize("piece", [">#\nx\n", "> > #\n> x\n", "> ```\nx\n", "- x\n", "[a]:\n"])
+def test_twice_the_text_is_twice_the_work(piece):
+    def calls(times):
+        made = []
+        sys.setprofile(lambda *event: made.append(None))
+        try:
+            read_markdown(piece * times)
+        finally:
+            sys.setprofile(None)
+        return len(made)
+
+    read_markdown(piece)
+    assert calls(200) < 2.2 * calls(100)
 
 
 def test_any_text_is_read_with_lines_that_it_has():

@@ -1,7 +1,6 @@
 """Finds `/verify` commands in a comment: a whole word at the start of an ordinary line.
 
-It does not use `model.markdown`, because anyone can comment, and that parser's time grows with the square of
-a comment made of short quotes: minutes, at GitHub's limit.
+It is stricter than `model.markdown`: raw HTML hides what it holds, and a line in doubt is no command.
 """
 
 import re

@@ -15,8 +15,10 @@ from verifybot.model.text import decode
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
+_UNMARKED_LINES = 10
 _BOX = re.compile(r"[\[［【]\s*([xXｘＸ✓✔√✅]?)\ufe0f?\s*[\]］】](?![(\[])\s*")
 _FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n((?:#.*\n| *\n)*+[\w\"'-]+ *:(?s:.*?))^---[ \t]*$", re.MULTILINE)
 
@@ -143,8 +145,25 @@ def _parser(*, inline: bool) -> "MarkdownIt":
 
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     parser = parser if inline else parser.disable(["inline", "text_join"])
+    parser.block.ruler.at("blockquote", _quote, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     parser.parse("a")  # Its rule lists are built on first use, which is not safe across threads.
     return parser
+
+
+def _quote(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+    """The library's rule looks ahead to the next blank line, so that short quotes in a row take minutes.
+
+    This one stops after a few lines without a `>`. A paragraph still goes on past them.
+    """
+    from markdown_it.rules_block import blockquote
+
+    if not (is_quote := blockquote(state, start, end, True)) or silent:
+        return is_quote
+    line, unmarked = start, 0
+    while line < end and unmarked < _UNMARKED_LINES and not state.isEmpty(line):
+        unmarked += state.src[state.bMarks[line] + state.tShift[line]] != ">"
+        line += 1
+    return blockquote(state, start, line if unmarked == _UNMARKED_LINES else end, False)
 
 
 def _inline(text: str, references: object = None) -> "list[Token]":
