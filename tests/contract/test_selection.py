@@ -1,6 +1,5 @@
 """When the gate applies, to which tasks, and in which form of the contract."""
 
-import re
 import subprocess
 
 import yaml
@@ -21,7 +20,8 @@ from tests.contract.jobs import (
     states,
     task,
 )
-from tests.support.repos import CONFIG, ROOT
+from tests.docs.manual import examples
+from tests.support.repos import CONFIG
 
 DOCS = task("docs", {"guide.md": {"Usage": ""}})
 PLAN = contract(ROWS, EXPORT, DOCS)
@@ -143,7 +143,7 @@ def test_a_contract_that_the_config_names_must_exist(project):
 
 
 def test_the_manual_s_examples_are_valid(project):
-    plan, config = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/task-contracts.md").read_text())
+    plan, config = examples("task-contracts", "yaml")
     project.branch({CONFIG: config}).commit({f"app/{CONTRACT}": plan})
     result = judged(project)
     assert (result.code, list(states(result)), rules(result)) == (0, ["rows", "refresh-demo"], [])

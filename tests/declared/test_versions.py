@@ -1,11 +1,10 @@
 """Versions 2 to 4, and the readings of a path pattern."""
 
-import re
-
 import pytest
 
 from tests.declared.declaring import FILE, SCHEMA, capability, dump, ids, marking, reasons, v1
-from tests.support.repos import CONFIG, ROOT
+from tests.docs.manual import examples
+from tests.support.repos import CONFIG
 
 HARMLESS = {"writes": ["a temporary folder"], "externalSystems": [], "authorization": "implicit"}
 SCOPE = {"project": "shop", "services": []}
@@ -114,8 +113,6 @@ def test_patterns(project, path, matching, other):
 
 
 def test_the_examples_in_the_docs(project):
-    declared, config = re.findall(
-        r"(?s)```yaml\n(.*?)```", (ROOT / "docs/declared-verification.md").read_text()
-    )
+    declared, config = examples("declared-verification", "yaml")
     report = project.start({FILE: declared, CONFIG: config}, {"migrations/1.sql": "x"}).plan()
     assert (ids(report, "selected"), ids(report, "blocked")) == (["shop.unit"], ["shop.orders"])

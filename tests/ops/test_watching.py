@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from tests.app.support import FAILS, NOTES, repository
+from tests.docs.manual import examples
 from tests.fakegithub.stack import Stack
 from tests.ops.support import entries, get, metrics
 from tests.support.repos import ROOT
@@ -27,6 +28,9 @@ def test_a_pull_request_can_be_followed_through_the_log_and_the_metrics():
         traced = [entry for entry in entries(stack.log) if entry.get("delivery") == delivery]
         places = {(entry["process"], entry["repository"], entry.get("pull")) for entry in traced}
         assert places >= {(process, pull.repository.full_name, pull.number) for process in ("web", "slow-1")}
+
+        (shown,) = entries(*examples("self-hosting", "json"))
+        assert [one.keys() for one in traced if one["message"] == shown["message"]] == [shown.keys()]
 
         seen = metrics(stack)
         assert (seen["verdicts_total", "failed"], seen["verdicts_total", "passed"]) == (1, 0)
