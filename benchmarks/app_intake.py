@@ -1,6 +1,7 @@
 """Compares `POST /webhook` with a bare Starlette handler that only checks the signature and enqueues.
 
-Usage: .venv/bin/python benchmarks/app_intake.py [--rounds N] [--seconds S] [--connections N]
+    python -m benchmarks.app_intake [--rounds N] [--seconds S] [--connections N]
+
 It needs tests/npm/github installed, which script/test does.
 """
 
@@ -13,9 +14,7 @@ import multiprocessing
 import os
 import socket
 import statistics
-import sys
 import time
-from pathlib import Path
 
 import psutil
 import uvicorn
@@ -27,10 +26,7 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
-from common import print_table
-
+from benchmarks.common import print_table
 from tests.fakegithub.openapi import PACKAGES
 from tests.fakegithub.stack import Stack
 

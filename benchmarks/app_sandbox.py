@@ -1,21 +1,17 @@
 """Times the sandbox's cost for a command, and a warm set-up, against doing the same with no sandbox.
 
-Usage: .venv/bin/python benchmarks/app_sandbox.py [--files N] [--runs N]
+python -m benchmarks.app_sandbox [--files N] [--runs N]
 """
 
 import argparse
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
-from common import ENV, print_table
-
+from benchmarks.common import ENV, print_table
 from tests.sandbox.worker import Worker, output, python, run, set_up, wait_for
 from verifybot.execution.executor import Executor
 from verifybot.sandbox.caches import RESTORED

@@ -1,5 +1,6 @@
 import json
 
+from tests.support.models import scripted
 from tests.support.repos import CONFIG
 from tests.support.samples import PYTEST, gates, package
 
@@ -12,6 +13,17 @@ def test_doctor_shows_sources_and_what_is_missing_and_runs_nothing(project):
     assert "python3 -m pytest\n    from pytest.ini" in result.stdout
     assert "npm test\n    from package.json; runs jest\n    missing: jest" in result.stdout
     assert not (project.path / "ran").exists()
+
+
+def test_doctor_names_the_reviewer_that_would_be_asked_and_asks_nothing(project, tmp_path):
+    reviewer = scripted(tmp_path)
+    project.branch(PYTEST).write(gates(review={"model": False}))
+    assert "Reviewer: none" in project.run("doctor").stdout
+    named, turned_off = (
+        project.run("doctor", "--format", "json", *flags, env=reviewer.env).report["reviewer"]
+        for flags in ([], ["--accept-rules"])
+    )
+    assert "command" in named and turned_off is None and reviewer.requests == []
 
 
 def test_doctor_names_the_flag_for_a_config_that_is_not_applied(project):

@@ -155,3 +155,9 @@ def test_doctor_suggests_from_recorded_runs_and_changes_nothing(project):
     }
     assert "left.log" in found["messy"]["because"]
     assert (project.path / FILE).read_text() == declared
+
+
+def test_a_file_that_one_capability_leaves_is_not_put_down_to_the_next(project):
+    declared = v1(capability("messy", "touch left.log"), capability("tidy", dependsOn=["messy"]))
+    project.branch({FILE: declared}).check("--head", project.commit({"a": "x"}))
+    assert [each["capability"] for each in project.plan()["suggestions"]] == ["messy"]
