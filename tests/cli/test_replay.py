@@ -70,6 +70,15 @@ def test_no_command_runs_by_default(project, tmp_path):
     assert statuses(replay(project)) == ["incomplete"] and not (tmp_path / "ran").exists()
 
 
+def test_the_suggested_file_quiets_all_its_rules_at_once(history, tmp_path):
+    before = replay(history).report
+    assert history.run("replay").stdout.endswith(before["quietConfig"])
+    (tmp_path / "rules.yml").write_text(before["quietConfig"])
+    after = replay(history, "--config", str(tmp_path / "rules.yml")).report
+    quieted = {(rule["rule"], rule["stopsMerge"]) for rule in before["noisiestRules"] if rule["config"]}
+    assert len(quieted) >= 5 and not quieted & {(r["rule"], r["stopsMerge"]) for r in after["noisiestRules"]}
+
+
 def test_each_suggested_line_quiets_its_rule(history, tmp_path):
     rules = [rule for rule in replay(history).report["noisiestRules"] if rule["config"]]
     assert [rule["gate"] for rule in rules[:2]] == ["policy", "security"] and len(rules) >= 5

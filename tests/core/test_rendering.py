@@ -7,6 +7,8 @@ from markdown_it import MarkdownIt
 
 from tests.contract.jobs import ROWS, contract, reports
 from tests.support.samples import gates
+from verifybot.model.sections import Section, Table
+from verifybot.render import sections
 from verifybot.render.escape import code, escape, fence, prose
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -59,6 +61,13 @@ def test_a_terminal_gets_no_control_codes_from_the_repository(project):
     )
     project.commit({"\x1b[31mred": "1"})
     assert not re.search(r"[\x00-\x08\x0b-\x1f]", project.run("check").stdout)
+
+
+def test_a_cell_that_is_too_wide_leaves_the_others_below_their_headings():
+    table = Table(("Claim", "Result", "Fact"), (("x" * 60, "false", "y" * 60), ("short", "", "z")))
+    head, wide, rest, short = sections.plain(Section("Claims", (table,)))
+    assert wide.strip() == "x" * 60 and short.index("z") == head.index("Fact")
+    assert (rest.index("false"), rest.index("y")) == (head.index("Result"), head.index("Fact"))
 
 
 def test_a_long_comment_is_cut_to_fit_and_still_counts_everything(project):

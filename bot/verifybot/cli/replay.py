@@ -20,7 +20,7 @@ from verifybot.policy.request import ConfigFile, Request
 from verifybot.policy.rules import config_file, parse
 from verifybot.render import replay
 from verifybot.replay.changes import Replayed, Replayer
-from verifybot.replay.noise import noisiest
+from verifybot.replay.noise import all_quieted, noisiest
 
 _NO_BUILD = "Replay runs none of the repository's commands by default. Add `--all-gates` to run them."
 
@@ -65,7 +65,8 @@ def run(args: argparse.Namespace) -> int:
         "config": file.name,
         "gates": gates,
         "changes": results,
-        "noisiestRules": noisiest(results),
+        "noisiestRules": (rules := noisiest(results)),
+        "quietConfig": all_quieted(rules),
         "totalDurationMs": ms_since(started),
     }
     sys.stdout.write(replay.FORMATS[args.format](document))

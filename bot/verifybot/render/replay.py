@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from verifybot.model.report import Verdict
-from verifybot.model.text import duration, plural, shorten
+from verifybot.model.text import duration, plural, printable, shorten
 from verifybot.render import page, replay_page
 from verifybot.render.text import BOLD, DIM, VERDICT_COLOURS, Terminal
 
@@ -45,6 +45,7 @@ def _text(document: Document) -> str:
         list(_gates(document)),
         list(_stopped(document, out)),
         list(_noise(document, out)),
+        list(_quiet(document, out)),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -79,14 +80,17 @@ def _first_reason(change: Document) -> str:
 
 def _noise(document: Document, out: Terminal) -> Iterator[str]:
     if document["noisiestRules"]:
-        yield out.paint(
-            "The noisiest rules, and settings to merge into .github/verifybot.yml to quiet them:", BOLD
-        )
+        yield out.paint("The noisiest rules, and the setting that would quiet each:", BOLD)
     for rule in document["noisiestRules"]:
         effect = "stopped" if rule["stopsMerge"] else "warned on"
         yield f"  {out.wrap(rule['rule'], 2)} {effect} {plural(rule['changes'], 'change')}"
-        if rule["config"]:
-            yield out.paint(f"    {out.wrap(rule['config'], 4)}", DIM)
+        yield out.paint(f"    {out.wrap(rule['config'] or replay_page.NO_SETTING, 4)}", DIM)
+
+
+def _quiet(document: Document, out: Terminal) -> Iterator[str]:
+    if document["quietConfig"]:
+        yield out.paint(f"{replay_page.ALL_SETTINGS}:", BOLD)
+        yield from map(printable, document["quietConfig"].splitlines())
 
 
 FORMATS: dict[str, Callable[[Document], str]] = {

@@ -9,6 +9,8 @@ from verifybot.model.text import duration, plural, shorten
 from verifybot.render import page
 from verifybot.render.page import Data
 
+NO_SETTING = "It has no setting of its own."
+ALL_SETTINGS = "Those settings as one .github/verifybot.yml; keep what you agree with"
 _MOST_LINKS = 10
 
 
@@ -37,10 +39,13 @@ def render(title: str, scope: str, document: Data) -> str:
     changes = document["changes"]
     stopped = [change for change in reversed(changes) if change["status"] != "passed"]
     passed = [change for change in reversed(changes) if change["status"] == "passed"]
+    noise = [_noisy(rule, changes) for rule in document["noisiestRules"]]
+    if document["quietConfig"]:
+        noise.append(page.fold(ALL_SETTINGS, page.listing(document["quietConfig"])))
     parts = [
         page.part("Verdicts over time", _timeline(changes)),
         page.part("Results and time per gate", _times(changes)),
-        page.part("The noisiest rules", "\n".join(_noisy(r, changes) for r in document["noisiestRules"])),
+        page.part("The noisiest rules", "\n".join(noise)),
         page.part(f"Would have been stopped ({len(stopped):,})", "\n".join(map(_change, stopped))),
         page.part(f"Passed ({len(passed):,})", "\n".join(map(_change, passed))),
     ]
@@ -87,7 +92,7 @@ def _noisy(rule: Data, changes: Sequence[Data]) -> str:
     quiet = f"To quiet it: <code>{page.text(rule['config'])}</code>" if rule["config"] else ""
     return (
         f'<div class="finding {tone}"><p>{said} {plural(rule["changes"], "change")}</p>'
-        f'<p class="soft">{quiet or "It has no setting of its own."}</p>'
+        f'<p class="soft">{quiet or NO_SETTING}</p>'
         f'<p class="aside">{links}{rest}</p></div>'
     )
 

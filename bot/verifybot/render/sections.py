@@ -49,5 +49,16 @@ def _plain(block: Block) -> list[str]:
         case Table(head, rows):
             cells = [[one_line(cell) for cell in row] for row in (head, *rows)]
             widths = [min(40, max(map(len, column))) for column in zip(*cells, strict=True)]
-            return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+            return [line for row in cells for line in _row(row, widths)]
     return [one_line(block)]
+
+
+def _row(cells: list[str], widths: list[int]) -> Iterator[str]:
+    """A cell that is too wide ends its line, so that the next ones stay below their headings."""
+    line, start = "", 0
+    for cell, width in zip(cells, widths, strict=True):
+        if cell and len(line) > max(0, start - 2):
+            yield line
+            line = ""
+        line, start = line.ljust(start) + cell if cell else line, start + width + 2
+    yield line

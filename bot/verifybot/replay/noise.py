@@ -4,7 +4,10 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
+
+import yaml
 
 from verifybot.model.paths import folder_of
 from verifybot.replay.changes import Replayed
@@ -41,6 +44,18 @@ def noisiest(changes: Sequence[Replayed]) -> list[dict[str, Any]]:
         for (gate, rule, stops), found in seen.items()
     ]
     return sorted(rules, key=lambda rule: (not rule["stopsMerge"], -rule["changes"], rule["rule"]))[:_MOST]
+
+
+def all_quieted(rules: Sequence[dict[str, Any]]) -> str | None:
+    """The rules' lines as one file, since a file may have each key only once."""
+    merged: Any = reduce(_merged, (yaml.safe_load(rule["config"]) for rule in rules if rule["config"]), {})
+    return yaml.safe_dump(merged, default_flow_style=None, sort_keys=False, width=1000) if merged else None
+
+
+def _merged(one: Any, other: Any) -> Any:
+    if isinstance(one, dict):
+        return one | {key: _merged(one.get(key), value) for key, value in other.items()}
+    return one + [item for item in other if item not in one] if isinstance(one, list) else other
 
 
 def _quieting(gate: str, rule: str, stops: bool, findings: Sequence[dict[str, Any]]) -> str | None:
