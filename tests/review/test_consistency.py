@@ -79,6 +79,13 @@ def test_python(review):
     assert (result.code, result.gate("review")["status"]) == (1, "block")
 
 
+def test_type_checkers_bring_typing_extensions_and_python_does_not(review):
+    taken = "from typing_extensions import Self\n"
+    for_types = f"import typing\nif typing.TYPE_CHECKING:\n    {taken}"
+    result = review(PYTHON, {"src/shop/a.py": for_types, "src/shop/b.py": f"def b():\n    {taken}"})
+    assert serious(result) == ["orange undeclared-dependency src/shop/b.py:2"]
+
+
 def test_typescript(review):
     result = review(
         TYPESCRIPT,

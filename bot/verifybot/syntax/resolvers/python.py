@@ -30,6 +30,8 @@ class _Python(Resolver):
             target = self._at(folder) if folder in self.sources.folders else None
         else:
             top = parts.pop(0)
+            if top == "typing_extensions" and item.lazy and not item.local:
+                return Package(top, True)  # for types only, and type checkers bring it
             target = self.once(("top", folder, top), lambda: self._top(path, top))
             if target == Module(path) and not path.endswith("__init__.py"):
                 return None  # an outside package that this file is named after
