@@ -211,6 +211,41 @@ def test_a_linter_passes_old_debt_and_blocks_a_new_error(project, files, path, f
     assert project.git("status", "--porcelain") == ""
 
 
+FATAL_DEBT = {
+    "tsc syntax": ("tsc", {"a.ts": "export const a = (;\n"}),
+    "tsc types": ("tsc", {"tsconfig.json": TSCONFIG.replace("[]", '["absent"]')}),
+    "tsc options": ("tsc", {"tsconfig.json": TSCONFIG.replace('"strict"', '"inlineSources"')}),
+    "go import": ("go vet", {"old/a.go": 'package old\n\nimport _ "m/absent"\n'}),
+    "go types": ("go vet", {"a.go": "package m\n\nvar A int = absent\n"}),
+    "cargo": ("cargo check", {"src/lib.rs": "pub fn a() -> i32 { absent }\n"}),
+}
+
+
+@pytest.mark.parametrize(("linter", "debt"), FATAL_DEBT.values(), ids=FATAL_DEBT)
+def test_an_old_error_that_stops_the_linter_is_no_pass(project, linter, debt):
+    files, path, faulty = LINTERS[linter]
+    change = {"src/main.rs": 'fn main() { let _: i32 = ""; }'} if path in debt else {path: faulty}
+    with_node_tools(project).branch(files | debt).commit(change)
+    result = project.check(gates=["lint_type"], env=NODE_PATH)
+    assert result.code and result.gate("lint_type")["status"] in ("error", "block"), result.stdout
+
+
+@pytest.mark.parametrize(
+    ("runner", "manifest", "old", "new"),
+    [
+        ("go", "go.mod", "go 1.19", "go 1.999"),
+        ("cargo", "Cargo.toml", "[package]", '[package]\nrust-version = "1.999"'),
+    ],
+)
+def test_a_toolchain_that_is_too_old_is_not_the_changes_fault(project, runner, manifest, old, new):
+    files, source, _ = RUNNERS[runner]
+    newer = {manifest: files[manifest].replace(old, new), source: f"{files[source]}\nsyntax of the future\n"}
+    result = project.branch(files | newer).write({"a.txt": "a"}).check(env={"GOTOOLCHAIN": "local"})
+    assert result.status == "incomplete", result.stdout
+    for gate in ("test", "lint_type"):
+        assert "Toolchain missing" in result.findings(gate)[0]["fix"]
+
+
 @pytest.mark.parametrize("runner", ["jest", "vitest", "go"])
 def test_coverage_comes_from_the_same_run(project, runner):
     files, source, _ = RUNNERS[runner]

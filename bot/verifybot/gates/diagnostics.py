@@ -35,7 +35,7 @@ def run_scanners(context: Context, gate: str) -> Outcome:
 def _judge(context: Context, check: Check, scanned: Scanned, *, split: bool = True) -> Scanned:
     run = scanned.note(context.runs.run(check))
     scanned.findings += filter(None, [run.captured.problem])
-    if run.exit_code is None:
+    if run.exit_code is None or run.is_unsupported:
         return scanned
     try:
         found = _read(run)
@@ -110,7 +110,7 @@ def _new_errors(context: Context, run: Run, errors: list[Diagnostic], scanned: S
 
 
 def _errors_before(base: Run) -> list[Diagnostic] | None:
-    if base.exit_code is None:
+    if base.exit_code is None or base.is_unsupported:
         return None
     try:
         found = _read(base)
@@ -139,6 +139,13 @@ def _unaccounted(context: Context, run: Run, found: list[Diagnostic]) -> Finding
             f"{gate}/tool-error", f"{ended} without finishing its check: {said}", fix, detail=run.tail
         )
     unread = (diagnostics.claimed_errors(run.output) or 0) > sum(each.is_error for each in found)
+    if any(re.search(tool.halted, run.output) for tool in run.behind.tools):
+        first = next((each for each in found if each.is_error), found[0])
+        message = f"{run.title} stopped at an old error, which may hide new ones: {first.message}"
+        fix = "Fix it, or leave that code out of the tool's reach."
+        return unverified(
+            f"{gate}/hidden-errors", message, fix, path=first.path, line=first.line, detail=run.tail
+        )
     if unread or len(steps) > 1 or run.captured.completed.truncated:
         message = f"{ended}. The errors that could be read are old, but they may hide new ones."
         fix = f"Fix the old errors, or list each tool by itself under `gates.{gate}.run`."
@@ -172,7 +179,7 @@ def _summarise(scanned: Sequence[Scanned]) -> str:
         if new or finished
         else []
     )
-    parts += [f"{plural(old, 'old error')} left as they were"] if old else []
+    parts += [f"{plural(old, 'old error')} left alone"] if old else []
     parts += [f"no result from {_names(unfinished)}"] if unfinished else []
     text = "; ".join(parts)
     return text[0].upper() + text[1:]

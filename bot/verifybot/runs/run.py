@@ -78,6 +78,12 @@ class Run:
             names_report(replace(self.check, reports=(pattern,)), path) for path in self.captured.reports
         )
 
+    @property
+    def is_unsupported(self) -> bool:
+        """It failed for want of something that this place lacks, such as a newer toolchain or a network."""
+        problem = self.captured.problem
+        return problem is not None and problem.rule.endswith("/unsupported")
+
     def missing_program(self) -> str | None:
         """The program, module, script or target that a failed command could not find."""
         if not self.exit_code:

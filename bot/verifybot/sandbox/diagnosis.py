@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from verifybot.execution.diagnosis import TAIL, missing_toolchain
 from verifybot.execution.process import Completed
 from verifybot.execution.workspace import read_within
 from verifybot.model.errors import CannotVerify
@@ -16,7 +17,7 @@ REFUSED = "verifybot: the sandbox refused "
 UNREACHABLE = "verifybot: the worker could not reach "
 """Each starts a line that the executor adds to an install's output."""
 
-_TAIL = 200_000
+_ADD_ONE = f"The worker's operator can add one under `toolchains`. {USE_CI}"
 _GIT = "Git dependency: the install needs {}, and the sandbox reaches only package registries. "
 _ALLOW = "The worker's operator can allow an https address under `registries`."
 _SIGNS = (
@@ -29,11 +30,6 @@ _SIGNS = (
         "Address not allowed: the install asked for {}, which is no allowed registry. " + _ALLOW,
     ),
     (rf"^{UNREACHABLE}(.+)", "Registry unreachable: the worker could not reach {}. Try again later."),
-    (
-        r"(toolchain '[^'\n]+' is not installed|go\.mod requires go >= [\d.]+|note: module requires Go [\d.]+"
-        r"|No interpreter found for Python [^ \n]+|requires a different Python: [^\n]+)",
-        "Toolchain missing: a tool said “{}”. The worker's operator can add one under `toolchains`.",
-    ),
     (
         r"(Temporary failure in name resolution|getaddrinfo EAI_AGAIN|Could not resolve host"
         r"|connect ENETUNREACH|(?<=101\] )Network is unreachable|(?<=connect: )network is unreachable"
@@ -52,7 +48,9 @@ _SIGNS = (
 def explain_failure(root: Path, completed: Completed) -> str:
     if "the sandbox's limit" in completed.stopped:
         return f"Limit reached: the command {completed.stopped}. The operator can raise `limits`. {USE_CI}"
-    output = completed.output[-_TAIL:]
+    output = completed.output[-TAIL:]
+    if toolchain := missing_toolchain(output, _ADD_ONE):
+        return toolchain
     for pattern, error in _SIGNS:
         if match := re.search(pattern, output, re.MULTILINE):
             return f"{error.format(_shown(match[1]))} {USE_CI}"
@@ -63,7 +61,12 @@ def explain_failure(root: Path, completed: Completed) -> str:
             f"Program missing: the sandbox has no `{match[1]}`. Install it in `setup`, or ask the worker's "
             f"operator to add it under `toolchains`. {USE_CI}"
         )
-    return missing_large_files(root, output)
+    return _missing_large_files(root, output)
+
+
+def explain_unconfined_failure(root: Path, output: str) -> str:
+    """For a worker that has no sandbox."""
+    return missing_toolchain(output, _ADD_ONE) or _missing_large_files(root, output)
 
 
 def missing_submodules(root: Path) -> str:
@@ -78,7 +81,7 @@ def missing_submodules(root: Path) -> str:
     )
 
 
-def missing_large_files(root: Path, output: str) -> str:
+def _missing_large_files(root: Path, output: str) -> str:
     """Only if the output shows a pointer or names such a file: most failures have nothing to do with them."""
     patterns = re.findall(
         r"(?m)^[ \t]*([^#\s]\S{0,200})[ \t].{0,200}\bfilter=lfs\b", _text(root, root / ".gitattributes")
@@ -86,7 +89,7 @@ def missing_large_files(root: Path, output: str) -> str:
     # Output gives paths in any form, so only the last fixed piece of a pattern is looked for.
     pieces = (re.split(r"[*?\]]", pattern.rstrip("/*"))[-1].lstrip("/") for pattern in patterns[:200])
     signs = ("version https://git", "git-lfs", *(piece for piece in pieces if len(piece) > 2))
-    if not patterns or not any(re.search(rf"{re.escape(sign)}(?![a-z])", output[-_TAIL:]) for sign in signs):
+    if not patterns or not any(re.search(rf"{re.escape(sign)}(?![a-z])", output[-TAIL:]) for sign in signs):
         return ""
     return (
         "Git LFS files are not fetched: the checkout holds pointers in their place, and the command that "

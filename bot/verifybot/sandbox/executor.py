@@ -164,4 +164,4 @@ class NoSandbox(Executor):
         return "" if self._grants.without_submodules else diagnosis.missing_submodules(workspace.root)
 
     def diagnose(self, workspace: Workspace, completed: Completed) -> str:
-        return diagnosis.missing_large_files(workspace.root, completed.output)
+        return diagnosis.explain_unconfined_failure(workspace.root, completed.output)

@@ -69,6 +69,8 @@ class Tool:
     """What it writes to the working tree all the same. Each is removed if the run created it."""
     broken: tuple[int, ...] = ()
     """Exit codes that mean the tool itself could not do its work."""
+    halted: str = "(?!)"
+    """A regex of errors after which a linter leaves other code unchecked."""
     select: Callable[[selection.Selectors, str], list[str]] | None = None
     """The arguments that pick out given tests."""
     select_file: Callable[[str, str, Collection[str]], tuple[str, ...]] | None = None

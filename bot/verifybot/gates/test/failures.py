@@ -26,10 +26,12 @@ def judge_failures(context: Context, run: Run, suite: Suite, judged: Judged) -> 
     cases = tuple(replace(c, status=CaseStatus.FLAKY) if c.id in recovered else c for c in suite.cases)
     broken = [case for case in cases if case.status is CaseStatus.FAILED]
     inherited = fail_on_base(context, run, broken, judged)
+    if run.is_unsupported:  # its problem is reported, and is the likelier cause of these
+        broken = [case for case in broken if not (case.load_error or case.id in inherited)]
     findings = [_failure(context, case, case.id in inherited) for case in broken]
     findings += [_flaky(context, case) for case in cases if case.status is CaseStatus.FLAKY]
     blocks = any(finding.blocks and finding.fingerprint not in context.waivers for finding in findings)
-    if failed and not blocks and not ran_to_the_end(run, suite):
+    if failed and not (blocks or run.is_unsupported or ran_to_the_end(run, suite)):
         message = f"{run.title} failed on a test that does not block, and that may hide other failures."
         fix = "Fix that test, or let the command go on after a failure."
         findings.append(unverified("test/cut-short", message, fix))
