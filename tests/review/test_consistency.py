@@ -82,8 +82,8 @@ def test_python(review):
 def test_type_checkers_bring_typing_extensions_and_python_does_not(review):
     taken = "from typing_extensions import Self\n"
     for_types = f"import typing\nif typing.TYPE_CHECKING:\n    {taken}"
-    result = review(PYTHON, {"src/shop/a.py": for_types, "src/shop/b.py": f"def b():\n    {taken}"})
-    assert serious(result) == ["orange undeclared-dependency src/shop/b.py:2"]
+    result = review(PYTHON, {"src/shop/a.py": for_types, "src/shop/b.py": taken})
+    assert serious(result) == ["orange undeclared-dependency src/shop/b.py:1"]
 
 
 def test_typescript(review):

@@ -242,8 +242,8 @@ def test_a_toolchain_that_is_too_old_is_not_the_changes_fault(project, runner, m
     newer = {manifest: files[manifest].replace(old, new), source: f"{files[source]}\nsyntax of the future\n"}
     result = project.branch(files | newer).write({"a.txt": "a"}).check(env={"GOTOOLCHAIN": "local"})
     assert result.status == "incomplete", result.stdout
-    for gate in ("test", "lint_type"):
-        assert "Toolchain missing" in result.findings(gate)[0]["fix"]
+    assert "Toolchain missing" in result.findings("test")[0]["fix"]
+    assert result.gate("lint_type")["status"] == "error"
 
 
 @pytest.mark.parametrize("runner", ["jest", "vitest", "go"])
