@@ -230,6 +230,15 @@ def test_an_old_error_that_stops_the_linter_is_no_pass(project, linter, debt):
     assert result.code and result.gate("lint_type")["status"] in ("error", "block"), result.stdout
 
 
+def test_an_old_denied_lint_passes_unless_the_change_builds_on_its_library(project):
+    files, path, _ = LINTERS["cargo check"]
+    debt = f"#![deny(unused)]\n{files[path]}"
+    project.branch(files | {path: debt}).commit({path: f"{debt}pub fn b() {{}}\n"})
+    assert project.check(gates=["lint_type"]).gate("lint_type")["status"] == "pass"
+    project.commit({"src/main.rs": 'fn main() { let _: i32 = ""; }'})
+    assert project.check(gates=["lint_type"]).found("lint_type") == [("lint_type/hidden-errors", path, 2)]
+
+
 @pytest.mark.parametrize(
     ("runner", "manifest", "old", "new"),
     [

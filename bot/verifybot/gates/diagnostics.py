@@ -15,6 +15,7 @@ from verifybot.model.text import plural, some
 from verifybot.results import diagnostics
 from verifybot.results.types import Diagnostic, UnreadableReport
 from verifybot.runs.run import Run
+from verifybot.toolchains.halts import Failure
 
 _WARNINGS_FAIL = re.compile(
     r"--max-warnings|-D ?warnings|--deny[ =]warnings|--error-on-warnings|--warnings\b"
@@ -139,7 +140,9 @@ def _unaccounted(context: Context, run: Run, found: list[Diagnostic]) -> Finding
             f"{gate}/tool-error", f"{ended} without finishing its check: {said}", fix, detail=run.tail
         )
     unread = (diagnostics.claimed_errors(run.output) or 0) > sum(each.is_error for each in found)
-    if any(re.search(tool.halted, run.output) for tool in run.behind.tools):
+    faulty = {each.path for each in found if each.is_error and each.path}
+    failure = Failure(run.output, faulty, [file.path for file in context.change.files])
+    if any(tool.halted and tool.halted(failure) for tool in run.behind.tools):
         first = next((each for each in found if each.is_error), found[0])
         message = f"{run.title} stopped at an old error, which may hide new ones: {first.message}"
         fix = "Fix it, or leave that code out of the tool's reach."

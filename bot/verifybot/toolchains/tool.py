@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verifybot.toolchains import selection
+from verifybot.toolchains import halts, selection
 
 
 class Settings(NamedTuple):
@@ -69,8 +69,8 @@ class Tool:
     """What it writes to the working tree all the same. Each is removed if the run created it."""
     broken: tuple[int, ...] = ()
     """Exit codes that mean the tool itself could not do its work."""
-    halted: str = "(?!)"
-    """A regex of errors after which a linter leaves other code unchecked."""
+    halted: Callable[[halts.Failure], bool] | None = None
+    """For a linter that stops at some errors."""
     select: Callable[[selection.Selectors, str], list[str]] | None = None
     """The arguments that pick out given tests."""
     select_file: Callable[[str, str, Collection[str]], tuple[str, ...]] | None = None

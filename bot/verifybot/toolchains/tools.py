@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from functools import partial
 
-from verifybot.toolchains import selection
+from verifybot.toolchains import halts, selection
 from verifybot.toolchains.tool import Extra, Meter, Settings, Tool
 
 
@@ -20,15 +20,6 @@ _PYTEST_KEYS = r"(.*\.)?(addopts|testpaths|python_\w+|norecursedirs|filterwarnin
 _RUFF_KEYS = (
     r"(.*\.)?((extend-)?(select|ignore|exclude|include|per-file-ignores.*)|extend|max-\w+|line-length)"
 )
-_TSC_HALTED = (  # no types are checked after an error of syntax, of the options, or of the global types
-    r"error TS(100[2359]|101[01]|11(09|10|2[6-8]|3[14-8]|6[01])|138[12]|143[45]|1700[28]"
-    r"|2318|2688|5(0[0-4]\d|05[1-6]|06\d|07[014]|083|09[0-58]|10\d|110)|60(46|53|59)|1800[23]):"
-)
-_GO_HALTED = (  # a package that does not load stops all; one that does not compile stops at its first error
-    r"(?m)^vet: |is not in (GOROOT|std)|no required module provides|missing go\.sum entry|import cycle not"
-    r"|cannot find (module|package)|expected 'package'|found packages |no matching files found"
-)
-_RUSTC_HALTED = r"(?m)^error(\[E\d+\]|: (expected|unexpected|cannot find|.*(closing|unclosed) delimiter))"
 _TSC_KEYS = (
     r"include|exclude|files|extends|references"
     r"|compilerOptions\.(strict|no(?!Emit)|skip|check|allowU|exact)\w*"
@@ -269,7 +260,7 @@ _TABLE = (
         package="typescript",
         settings=(Settings("tsconfig*.json", matters=_TSC_KEYS, declares=False),),
         litter=("tsconfig.tsbuildinfo", "node_modules/.tmp"),
-        halted=_TSC_HALTED,
+        halted=halts.tsc,
     ),
     Tool(
         "eslint",
@@ -312,7 +303,7 @@ _TABLE = (
             declared_by=r"-cover|codecov|coveralls",
         ),
     ),
-    Tool("go vet", "go", "lint_type", "go vet ./...", halted=_GO_HALTED),
+    Tool("go vet", "go", "lint_type", "go vet ./...", halted=halts.go_vet),
     Tool(
         "cargo test",
         "rust",
@@ -336,7 +327,7 @@ _TABLE = (
         ),
         env={"CARGO_TARGET_DIR": "{cache}/cargo-check"},
         litter=("Cargo.lock",),
-        halted=_RUSTC_HALTED,
+        halted=halts.cargo,
     ),
     Tool(
         "cargo check",
@@ -346,7 +337,7 @@ _TABLE = (
         settings=(Settings("Cargo.toml", matters=r"(workspace\.)?lints\..*", declares=False),),
         env={"CARGO_TARGET_DIR": "{cache}/cargo-check"},
         litter=("Cargo.lock",),
-        halted=_RUSTC_HALTED,
+        halted=halts.cargo,
     ),
     Tool(
         "maven",
