@@ -226,3 +226,19 @@ def test_an_interruption_leaves_no_process_and_no_folder(project, tmp_path, numb
     assert b"interrupted" in process.communicate()[1] and process.returncode == 130
     assert not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE
     assert not list((tmp_path / "tmp").iterdir())
+
+
+def test_a_sparse_working_tree_is_verified_whole(project):
+    project.branch({**gates(test={"run": "sh -c '! grep -r bad .  --include=*.txt'"}), "in/a.txt": "a\n"})
+    project.commit({"out/b.txt": "bad\n"})
+    project.git("sparse-checkout", "set", "--sparse-index", "in")
+    result = project.write({"in/a.txt": "edited\n"}).check()
+    assert result.status == "failed" and result.report["changedFiles"] == 2
+    assert any("sparse" in note for note in result.report["notes"]) and not (project.path / "out").exists()
+
+
+def test_commands_are_counted_as_they_ended_and_one_that_cannot_start_says_why(project):
+    project.branch({**gates(test={"run": ["true", "false", "./t.sh"]}), "t.sh": "true\n"}).commit({"a": "a"})
+    gate = project.check().gate("test")
+    assert gate["summary"] == "1 command failed, 1 command passed, test count unknown"
+    assert "Run `chmod +x ./t.sh`, and commit that." in [finding["fix"] for finding in gate["findings"]]

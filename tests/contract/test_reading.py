@@ -99,6 +99,9 @@ def completed(text):
         ("状态：未完成", None),
         ("Status: not done", None),
         ("Status: incomplete", None),
+        *((f"Status: {said}", None) for said in ("NOT_DONE", "PARTIALLY_DONE", "50% done", "to be done")),
+        *((f"Status: {said}", None) for said in ("FAILED to complete", "Couldn't complete", "无法完成")),
+        *((f"Status: {said}", "DONE") for said in ("✅ All done", "Task is complete", "已全部完成")),
         ("```\nStatus: DONE\n```\nIt is DONE.", None),
     ],
 )

@@ -163,3 +163,10 @@ def test_the_later_dialect_needs_no_reports_and_ends_once_delivered(project):
     project.commit(EXPORT_CODE)
     result = judged(project)
     assert states(result) == {"rows": "NOT_JUDGED", "export": "FAILED"}
+
+
+def test_a_contract_that_is_not_yet_committed_is_not_overdue(project):
+    project.branch().write(contract(ROWS) | ROWS_CODE)
+    assert [(t["status"], t["overdue"]) for t in judged(project).gate("contract")["tasks"]] == [
+        ("UNFINISHED", False)
+    ]

@@ -145,3 +145,10 @@ def test_any_value_in_any_place_is_read_or_refused(project):
             assert all(line.startswith(f"{FILE}:") for line in str(error).splitlines())
             refused += 1
     assert 200 < refused < 300
+
+
+def test_a_file_that_only_lacks_its_version_is_ignored_with_a_note(project):
+    notes = project.start({FILE: v1(GOOD).replace("verification/", "verfication/")}, {"a": "a"}).plan()[
+        "notes"
+    ]
+    assert [note.partition(",")[0] for note in notes] == [f"{FILE} is ignored"]

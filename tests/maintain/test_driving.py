@@ -94,6 +94,19 @@ def test_a_check_whose_failure_nothing_heeds_verifies_nothing(project, maintain)
     assert maintain()["live"] == dict.fromkeys(unheeded, "ran") | dict.fromkeys(heeded, "verified")
 
 
+def test_a_skipped_check_leaves_its_feature_uncovered(project, maintain):
+    skipped = {"checks": "sudo true\ngrep absent app.txt", "tidies": "sudo true"}
+    pages = {name: feature(name, f"{block('test 1')}\n\n{block(text)}") for name, text in skipped.items()}
+    project.commit({**config(), **mapped(**pages)})
+    report = maintain()
+    assert (report["outcome"], report["live"]) == ("blocked", {"checks": "ran", "tidies": "verified"})
+
+
+def test_each_of_several_tests_on_one_line_can_fail_the_block(project, maintain):
+    commit(project, first="[[ a == b ]] && [[ a == a ]]\necho done", none="[ 1 ] && test 1\necho done")
+    assert maintain()["live"] == {"first": "failed", "none": "verified"}
+
+
 def test_lost_evidence_and_edited_product_files_are_harness_gaps(project, maintain):
     commit(
         project, skill(cleanup='rm -r "$EVIDENCE_DIR"'), a='echo 1 | tee app.txt "$EVIDENCE_DIR/a"; test 1'

@@ -177,6 +177,19 @@ def test_blocks_that_must_not_run(script, reason):
         *((one, False) for one in ("if grep x f; then echo y; fi", "! grep x f\necho done", "# test 1")),
         *((one, False) for one in ("grep x f && echo yes || echo no", "set +e\ntest 1 = 2\necho done")),
         ("grep x f && echo found\necho done", False),
+        *(
+            (f"set +e\ncommand -v tool || exit 1\n{check}\necho done", asserts)
+            for check, asserts in {
+                "tool | grep x": False,
+                "tool | grep x || true": False,
+                "if grep x f; then echo pass; else echo fail; fi": False,
+                "grep x f\necho $?": False,
+                "tool | grep x || fail 'no x'": True,
+                "grep x f || bad=1": True,
+                "grep x f\ncode=$?": True,
+                "if ! grep x f\nthen\n  echo no\n  exit 1\nfi": True,
+            }.items()
+        ),
         *((one, False) for one in ("grep x f && echo pass || echo fail", "grep x f || true  # it may fail")),
         *(
             (one, False)

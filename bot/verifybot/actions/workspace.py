@@ -10,7 +10,7 @@ from verifybot.actions.state import work_folder
 from verifybot.git.changes import changed_files
 from verifybot.git.lending import head_at, without_untracked
 from verifybot.git.repo import Repo
-from verifybot.git.snapshot import snapshot_tree, with_scratch_objects
+from verifybot.git.snapshot import snapshot, with_scratch_objects
 from verifybot.model.text import some
 
 
@@ -31,7 +31,7 @@ def _why_not_here(repo: Repo, head: str, folder: Path) -> str:
     """How the workspace's files differ from the head's, and the way out. Empty if they are the same."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         view = with_scratch_objects(repo, Path(scratch))
-        differing = changed_files(view, head, snapshot_tree(view, Path(scratch, "index")))
+        differing = changed_files(view, head, snapshot(view, Path(scratch, "index")).tree)
     if not differing:
         return ""
     if repo.resolve("HEAD") == head:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from verifybot.cli.arguments import add_directory
 from verifybot.git.repo import Repo
-from verifybot.git.snapshot import snapshot_tree, with_scratch_objects
+from verifybot.git.snapshot import snapshot, with_scratch_objects
 from verifybot.git.tree import Tree
 from verifybot.model.errors import UsageError
 from verifybot.model.paths import inside
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 def _working_tree(repo: Repo) -> Iterator[Tree]:
     with tempfile.TemporaryDirectory(prefix="verifybot-") as scratch:
         private = with_scratch_objects(repo, Path(scratch))
-        yield Tree(private, snapshot_tree(private, Path(scratch, "index")))
+        yield Tree(private, snapshot(private, Path(scratch, "index")).tree)
 
 
 def _write_config(repo: Repo, root: Path) -> None:

@@ -40,6 +40,10 @@ HEADINGS = {
 _STATUS_LINE = re.compile(r"(?i)[\W_]*(?:最终|任务)?(?:状态|status)[*_\s]*[:：|][*_\s]*(.*)")
 _STATUS = re.compile(r"(?i)(?<![a-z])(?:DONE[_ -]WITH[_ -]CONCERNS|NEEDS[_ -]CONTEXT|BLOCKED|DONE)(?![a-z])")
 _NOT_DONE = r"(?i)未完成|没有?完成|部分|进行中|\b(?:not|partly|partially|almost|in progress)\b"
+_FILLER = (
+    r"(?i)(?:[\W_]|\b(?:all|task|work|implementation|is|now|fully|successfully)\b|任务|实现|已经?|全部|均)*"
+)
+"""All that may stand before a word for "done". Anything else may take it back, as in `NOT_DONE`."""
 _FREE_STATUS = (
     (r"阻塞|受阻", BLOCKED),
     (r"缺[少失].{0,4}信息|需要.{0,4}(?:信息|上下文)", NEEDS_CONTEXT),
@@ -166,9 +170,11 @@ def _status(text: str, line: int) -> Status:
     found = {re.sub("[ -]", "_", word.upper()) for word in _STATUS.findall(main)}
     if len(found) > 1 or re.search(_NOT_DONE, main):  # an unfilled template lists all four
         return Status(None, line)
-    if found:
-        return Status(found.pop(), line)
-    return Status(next((value for words, value in _FREE_STATUS if re.search(words, main)), None), line, True)
+    for words, value in [(_STATUS.pattern, value) for value in found] or _FREE_STATUS:
+        if said := re.search(words, main):
+            is_plain = value not in (DONE, DONE_WITH_CONCERNS) or re.fullmatch(_FILLER, main[: said.start()])
+            return Status(value if is_plain else None, line, not found)
+    return Status(None, line)
 
 
 def declared_signatures(declaration: Paper) -> dict[str, Declared]:

@@ -25,14 +25,19 @@ _ASSERTING_CODE = re.compile(
 )
 # `set -e` sees nothing of a command in a condition or after `!`, unless that is the last one.
 _CONDITION = re.compile(r"(?m)(?:\b(?:if|elif|while|until) |^\s*! (?=.*\n\s*\S)).*|\bcase .* in\b")
+_TEST = r"(?:\[\[?|test|grep -\w*q\w*) [^&|;#\n\\]+"
+_ALL_TESTS = re.compile(rf"(?m)^{_TEST}(?:&& {_TEST})+$")
+"""`set -e` would see only the last of them."""
 _BEFORE_STATUS = re.compile(r"(?<![;&|{(\\\s])(?<!then)(?<!else)(?<!\bdo)(?=[ \t]*[;\n][^\n;]*\$\?)")
 
 
 def as_driven(block: str) -> str:
-    """A command whose exit code the next one reads is expected to fail. `&& :` keeps that code."""
-    if "$?" in block and not re.search(r"<<(?!<)\W*[A-Z]|\bset [-+]\w*e", block):
-        return _BEFORE_STATUS.sub(" && :", block)
-    return block
+    """With `set -e` made to do what the block's author meant."""
+    if re.search(r"<<(?!<)\W*[A-Z]|\bset [-+]\w*e", block):
+        return block
+    block = _ALL_TESTS.sub(r"\g<0> || false", block)
+    # A command whose exit code the next one reads is expected to fail. `&& :` keeps that code.
+    return _BEFORE_STATUS.sub(" && :", block) if "$?" in block else block
 
 
 def expectations(script: str, *, errexit: bool = True) -> list[str]:
@@ -63,11 +68,10 @@ def heeded_calls(block: str) -> list[Call]:
 
 
 def _deciding(script: str, errexit: bool) -> Iterator[Call]:
-    """The commands whose failure fails the script; all, if it has a way of its own to fail."""
+    """The commands whose failure fails the script."""
     text = own_text(script)
-    if _fails_itself(everything := split(text)):
-        yield from everything
-        return
+    if _fails_itself(split(text)):
+        yield from _acted_on(text)
     found, pipefail = split(_CONDITION.sub("", text)), False
     for at, call in enumerate(found):
         if program(call) == "set":
@@ -79,6 +83,25 @@ def _deciding(script: str, errexit: bool) -> Iterator[Call]:
         then = found[end].then
         is_last = then not in ("|", "&") and all(later.then in ("&&", "|") for later in found[end:-1])
         if is_last or (errexit and then in (";", "\n")):
+            yield call
+
+
+def _acted_on(text: str) -> Iterator[Call]:
+    """In a script with a way of its own to fail: the commands whose result leads to more than a message."""
+
+    def acts(call: Call) -> bool:
+        return program(call) not in (*PRINTERS, *MATCHERS, "true", ":")
+
+    for condition in _CONDITION.finditer(text.replace("\\\n", "  ")):
+        branches = re.match(r"(?s)if .*?\bthen\b(.*?)\bfi\b", text[condition.start() :])
+        if not branches or any(map(acts, split(branches[1]))):
+            yield from split(condition[0])
+    found = split(re.sub(r"(\|\||&&)\s*[{(]", r"\1 group;", text))
+    for at, call in enumerate(found):
+        end = next((n for n in range(at, len(found)) if found[n].then not in ("&&", "||", "|")), at)
+        chain = [found[n + 1] for n in range(at, end) if found[n].then != "|"]
+        readers = [later for later in found[end + 1 : end + 2] if "$?" in " ".join(later.words)]
+        if any(map(acts, chain)) or any(program(later) not in PRINTERS for later in readers):
             yield call
 
 

@@ -1,5 +1,6 @@
 """What all gates that run commands share."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -109,6 +110,9 @@ def cannot_start(context: Context, run: Run) -> Finding | None:
             f"{change.base_name} has it and this branch does not. Update the branch from {change.base_name}."
         )
     message = f"{run.title} could not run: `{name}` was not found."
+    if run.exit_code == 126 and (denied := re.search(r"([^\s:]+): Permission denied", run.tail)):
+        message = f"{run.title} could not run: `{denied[1]}` is not executable."
+        fix = f"Run `chmod +x {denied[1]}`, and commit that."
     return unverified(f"{run.check.gate}/missing-tool", message, fix, detail=run.tail)
 
 

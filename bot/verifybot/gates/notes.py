@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from verifybot.gates.context import Context
+from verifybot.model.capabilities import SCHEMA
 from verifybot.model.text import plural, some
 from verifybot.policy.config.gates import GATES
 from verifybot.policy.config.schema import CONFIG_PATHS
+from verifybot.policy.declared.files import unrecognised
 from verifybot.policy.rules import config_file
 
 
@@ -23,7 +25,12 @@ def notes_on(context: Context, left_behind: Sequence[str] = ()) -> Iterator[str]
             f"The branch is {plural(change.behind, 'commit')} behind {change.base_name}. "
             "It was verified as it is, and not as merged."
         )
+    if change.sparse and context.plan.checks:
+        yield "The working tree is sparse, so commands run in a full checkout of it."
     yield from _on_config(context)
+    applied = {each.file for each in context.rules.declarations}
+    for path in () if request.accepted_by else unrecognised(context.tip, applied):
+        yield f"{path} is ignored, with all its checks: it lacks `schemaVersion: {SCHEMA}v1`."
     yield from context.plan.notes
     if off := [name for name in GATES if context.config.gates.mode(name) == "off" and not request.gates]:
         yield f"Turned off in the config: {', '.join(off)}."

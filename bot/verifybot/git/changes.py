@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from verifybot.git.repo import Repo
-from verifybot.git.snapshot import commit_tree, snapshot_tree
+from verifybot.git.snapshot import commit_tree, snapshot
 from verifybot.git.staged import next_parents, staged_tree
 from verifybot.model.change import Change, Commit, FileChange, FileStatus
 from verifybot.model.errors import CannotVerify, UsageError
@@ -48,7 +48,7 @@ def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
         raise UsageError("--base and --since both say where the change starts. Give one of them.")
     if refs.head is None and repo.work_tree is None:
         raise UsageError(f"{repo.git_dir} has no working tree. Name the commit to verify with --head.")
-    head, candidate, tree = _candidate(repo, refs, index)
+    head, candidate, tree, sparse = _candidate(repo, refs, index)
     if refs.staged and not (refs.since or refs.base or repo.resolve("MERGE_HEAD")):
         base_name, base = "HEAD", head
     else:
@@ -71,7 +71,9 @@ def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
         head=head,
         candidate=candidate,
         tree=tree,
-        in_place=refs.head is None and not refs.staged,
+        in_place=refs.head is None and not (refs.staged or sparse),
+        staged=refs.staged,
+        sparse=sparse,
         commits=tuple(commits),
         files=changed_files(repo, merge_base, tree),
         description=messages if refs.description is None else refs.description,
@@ -83,18 +85,17 @@ def load_change(repo: Repo, refs: Refs, index: Path) -> Change:
     )
 
 
-def _candidate(repo: Repo, refs: Refs, index: Path) -> tuple[str, str, str]:
-    """The head, the commit to verify, and its tree."""
+def _candidate(repo: Repo, refs: Refs, index: Path) -> tuple[str, str, str, bool]:
+    """The head, the commit to verify, its tree, and whether that is of a sparse working tree."""
     if refs.staged:
         if refs.head:
             raise UsageError("--staged and --head both say what to verify. Give one of them.")
         parents, tree = next_parents(repo), staged_tree(repo, index)
-        return parents[0], commit_tree(repo, tree, *parents), tree
+        return parents[0], commit_tree(repo, tree, *parents), tree, False
     head = named_commit(repo, refs.head, "--head") if refs.head else _checked_out(repo)
     tree = repo.text("rev-parse", f"{head}^{{tree}}")
-    if refs.head is None and (snapshot := snapshot_tree(repo, index)) != tree:
-        return head, commit_tree(repo, snapshot, head), snapshot
-    return head, head, tree
+    found, sparse = (tree, False) if refs.head else snapshot(repo, index)
+    return head, head if found == tree else commit_tree(repo, found, head), found, sparse
 
 
 def default_base(repo: Repo) -> str:

@@ -72,8 +72,9 @@ def deletion(repo: Repo, commit: str, path: str) -> Deletion | None:
 
 
 def last_changed(repo: Repo, commit: str, path: str) -> datetime | None:
-    found = repo.text(*_NEWEST, "--timestamp", commit, "--", path).split()
-    return datetime.fromtimestamp(int(found[0]), UTC) if found else None
+    """None if the change is not committed: a stand-in commit has the time 0."""
+    seconds = int(repo.text(*_NEWEST, "--timestamp", commit, "--", path).partition(" ")[0] or 0)
+    return datetime.fromtimestamp(seconds, UTC) if seconds else None
 
 
 def changed_since(repo: Repo, commit: str, path: str) -> set[str]:

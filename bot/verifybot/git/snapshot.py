@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 from pathlib import Path
+from typing import NamedTuple
 
 from verifybot.git.repo import GitError, Repo
 
@@ -23,16 +24,24 @@ def with_scratch_objects(repo: Repo, scratch: Path) -> Repo:
     return repo.with_env(GIT_OBJECT_DIRECTORY=str(objects))
 
 
-def snapshot_tree(repo: Repo, index: Path) -> str:
-    """The id of the working tree's content: tracked files, and untracked ones that are not ignored.
+class Snapshot(NamedTuple):
+    tree: str
+    sparse: bool
+    """The tree has files that git keeps off the disk."""
+
+
+def snapshot(repo: Repo, index: Path) -> Snapshot:
+    """The working tree's content: tracked files, and untracked ones that are not ignored.
 
     `index` is left describing that content, so that `modified_since` can compare with it.
     """
     if (repo.git_dir / "index").exists():
         # The copy keeps its time: git relies on it to spot files that changed just as it was written.
         shutil.copy2(repo.git_dir / "index", index)
-    private = repo.with_index(index).with_settings(("core.safecrlf", "false"))
-    _distrust_promises(private)
+    private = repo.with_index(index).with_settings(
+        ("core.safecrlf", "false"), ("core.sparseCheckout", "false")
+    )
+    sparse = _distrust_promises(private)
     done = private.attempt("add", "--all", "--ignore-errors")
     faults = [
         line
@@ -42,17 +51,22 @@ def snapshot_tree(repo: Repo, index: Path) -> str:
     ]
     if done.returncode and faults:
         raise GitError(f"git could not read the working tree: {' '.join(faults[:3])}")
-    return private.text("write-tree")
+    return Snapshot(private.text("write-tree"), sparse)
 
 
-def _distrust_promises(repo: Repo) -> None:
-    """Files marked assume-unchanged or skip-worktree are run as they are on disk, so they must be read."""
+def _distrust_promises(repo: Repo) -> bool:
+    """Files marked assume-unchanged or skip-worktree are run as they are on disk, so they must be read.
+
+    Returns whether some are not there at all.
+    """
     assert repo.work_tree
     listed = repo.run("ls-files", "-v", "-z").split(b"\0")[:-1]
     root = os.fsencode(repo.work_tree) + b"/"
-    marked = [line[2:] for line in listed if line[:1] in b"hSs" and os.path.lexists(root + line[2:])]
+    promised = [line[2:] for line in listed if line[:1] in b"hSs"]
+    marked = [path for path in promised if os.path.lexists(root + path)]
     for flag in ("--no-assume-unchanged", "--no-skip-worktree") if marked else ():
         repo.run("update-index", flag, "-z", "--stdin", stdin=b"\0".join([*marked, b""]))
+    return len(marked) < len(promised)
 
 
 def commit_tree(repo: Repo, tree: str, *parents: str) -> str:

@@ -50,6 +50,8 @@ def _live(work: Work, page: Page) -> tuple[Live, str]:
         return "verified-unreachable", ""
     if work.failed(page.path):
         return "failed", ""
+    if page.path in work.drives and script.skips_a_check:
+        return "ran", "Not all of its checks ran. Give it a command under `maintain.features`."
     if page.path in work.drives:
         return (
             ("verified", "") if script.asserts else ("ran", "It asserts nothing. Add a check to its block.")

@@ -29,6 +29,7 @@ class Script:
     """For each shell block that is not run, its place and the reason."""
     harness: tuple[str, ...] = ()
     """The skill's own scripts that it leads to."""
+    skips_a_check: bool = False
 
     @property
     def text(self) -> str:
@@ -87,15 +88,16 @@ def make_plan(tree: Tree, feature_map: FeatureMap, settings: MaintainSection) ->
 
 def _script(page: Page, part: str, known: set[str], sources: Sources) -> Script:
     blocks: list[str] = []
-    skipped = []
+    skipped, skips_a_check = [], False
     for fence in filter(is_shell, page.fences(part)):
         if reason := hazard(fence.text, known | assignments("\n".join(blocks))):
             skipped.append(f"The block at {page.path}:{fence.line} was skipped: it {reason}.")
+            skips_a_check |= _asserts(fence.text, sources)
         else:
             blocks.append(fence.text)
     harness = _reached(_programs((call for block in blocks for call in calls(block)), sources), sources)
     asserts = any(_asserts(as_driven(block), sources) for block in blocks)
-    return Script(tuple(blocks), asserts, tuple(skipped), harness)
+    return Script(tuple(blocks), asserts, tuple(skipped), harness, skips_a_check)
 
 
 def _asserts(block: str, sources: Sources) -> bool:

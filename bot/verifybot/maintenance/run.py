@@ -12,7 +12,7 @@ from verifybot.featuremap.locate import choose_map
 from verifybot.git.log import line_of
 from verifybot.git.patch import patch_between
 from verifybot.git.repo import Repo
-from verifybot.git.snapshot import commit_tree, snapshot_tree, with_scratch_objects
+from verifybot.git.snapshot import commit_tree, snapshot, with_scratch_objects
 from verifybot.git.tree import Tree
 from verifybot.maintenance.draft import Draft
 from verifybot.maintenance.driving import confirm, drive_map
@@ -83,7 +83,7 @@ def maintain(repo: Repo, host: Host, *, commit: str | None = None, skill: str | 
 def _working_tree(repo: Repo, head: str, folder: Path) -> str:
     if repo.work_tree is None:
         raise UsageError(f"{repo.git_dir} has no working tree. Run this in a checkout.")
-    tree = snapshot_tree(repo, folder / "index")
+    tree = snapshot(repo, folder / "index").tree
     if not head:
         return commit_tree(repo, tree)
     return head if tree == Tree(repo, head).id else commit_tree(repo, tree, head)

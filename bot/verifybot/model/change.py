@@ -65,7 +65,7 @@ class Change:
     """The commit whose tree is verified: `head`, or a stand-in on top of it for uncommitted work."""
     tree: str
     in_place: bool
-    """Whether the candidate is the user's working tree."""
+    """Whether the user's working tree holds the whole candidate, so that commands run there."""
     commits: tuple[Commit, ...]
     """Oldest first."""
     files: tuple[FileChange, ...]
@@ -77,6 +77,8 @@ class Change:
     behind: int = 0
     """How many commits the base has gained since the merge base."""
     conflicts: tuple[str, ...] = ()
+    staged: bool = False
+    sparse: bool = False
 
     @property
     def dirty(self) -> bool:

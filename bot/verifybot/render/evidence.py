@@ -73,11 +73,12 @@ def inspection_text(found: "Inspection") -> str:
     lines += [f"  blocked  {reason}" for reason in found.blocked]
     lines += [] if found.checks or found.blocked else ["  No command decides the verdict here."]
     lines += [f"Note: {note}" for note in found.custody.notes()]
-    lines.append(
-        "This covers the commands only. `verifybot check` reuses them, and works out the other gates."
-        if found.valid
-        else "`verifybot check` makes it."
-    )
+    if found.valid:
+        lines.append(
+            "This covers the commands only. `verifybot check` reuses them, and works out the other gates."
+        )
+    elif not all(stored for _, stored in found.checks):
+        lines.append("`verifybot check` makes it.")
     return printable("\n".join(lines))
 
 

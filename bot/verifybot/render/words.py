@@ -54,7 +54,7 @@ def scope(report: Report) -> str:
     change = report.change
     head = change.head[:10]
     if change.dirty:
-        head = "the working tree" if change.in_place else "the staged work"
+        head = "the staged work" if change.staged else "the working tree"
     commits = plural(sum(not commit.uncommitted for commit in change.commits), "commit")
     return (
         f"{plural(len(change.files), 'file')} and {commits} in {head}, against {change.base_name} "
@@ -68,7 +68,7 @@ def reproduce(report: Report) -> str:
     words = ["verifybot", "check", "--base", change.base[:12]]
     if not change.dirty:
         words += ["--head", change.head[:12]]
-    elif not change.in_place:
+    elif change.staged:
         words.append("--staged")
     return shlex.join([*words, *report.options])
 

@@ -8,11 +8,14 @@ from verifybot.contract.mentions import mentions_name
 from verifybot.contract.tasks import Export
 from verifybot.gates.contract.audit import UNVERIFIED, Audit
 from verifybot.gates.contract.signatures import Difference, differences
+from verifybot.gates.contract.standing import indentation_fault, standing
 from verifybot.model.findings import Severity, Unread
 from verifybot.model.markdown import plain
 from verifybot.model.text import plural, some
-from verifybot.syntax import Index, Missing, Outline, Symbol, Target, is_code, language_of
+from verifybot.syntax import Definition, Index, Missing, Outline, Symbol, Target, is_code, language_of
 
+_FUNCTION = r"`?(?:(?:export|default|pub|async) )*(?:def|function|func|fn)\b"
+_LITERAL = r"""(?:None|null|undefined|nil|\.\.\.|[Tt]rue|[Ff]alse|\d+|""|''|\[\]|\{\}) *(?:$|[;#/])"""
 _DEVIATION = r"(?i)contract|signature|param|argument|deviat|instead of|合约|契约|签名|参数|偏离|改为|字段"
 
 
@@ -74,11 +77,16 @@ def _find(index: Index, path: str, export: Export) -> Target:
         # A text search cannot show that a name is defined, but it can show that it is not.
         unknown = language_of(path) is None and path in index.blobs
         return missing if unknown and name not in index.text(path) else None
+    if fault := indentation_fault(index, path):
+        index.unread[path] = f"it does not parse, at {fault}"
+        return None
     if not is_code(path):
         return _in_document(outline, path, name) or missing
     first, *members = re.split(r"\.|::", name)
     target = index.exported(path, first)
     if (target is None or isinstance(target, Missing)) and _is_script(index, path, outline):
+        return missing
+    if isinstance(target, Symbol) and (own := outline.named(first)) and not standing(index, path, own):
         return missing
     if isinstance(target, Missing):
         target = _by_other_ways(outline, path, export) or target
@@ -163,11 +171,28 @@ def _compare(audit: Audit, export: Export, symbol: Symbol) -> Fact:
 
 def _differences(index: Index, export: Export, symbol: Symbol) -> list[Difference]:
     """Of several overloads, one that fits is enough."""
-    if _is_copied(index, export, symbol):
+    if symbol.alone and _is_copied(index, export, symbol):
         return []
-    outline = None if symbol.alone else index.outline(symbol.path)
-    variants = (outline and outline.named(symbol.definition.name)) or [symbol.definition]
-    return min((differences(export.signature, export.name, symbol.path, each) for each in variants), key=len)
+    path, outline = symbol.path, None if symbol.alone else index.outline(symbol.path)
+    variants = standing(index, path, outline.named(symbol.definition.name)) if outline else []
+    found = (
+        _no_function(index, export, path, each) or differences(export.signature, export.name, path, each)
+        for each in variants or [symbol.definition]
+    )
+    return min(found, key=len)
+
+
+def _no_function(index: Index, export: Export, path: str, actual: Definition) -> list[Difference]:
+    """A variable may hold a function that was made elsewhere, but not if it is set to a literal."""
+    if actual.kind not in ("type", "variable") or not re.match(_FUNCTION, export.signature):
+        return []
+    line = "".join(index.text(path).split("\n", actual.line)[actual.line - 1 : actual.line])
+    if actual.kind == "variable" and not re.search(
+        rf"\b{re.escape(actual.name)}\b(?: *:[^=]+)? *= *{_LITERAL}", line
+    ):
+        return []
+    what = "a type" if actual.kind == "type" else "set to a literal"
+    return [Difference(f"`{export.name}` to be a function", f"it is {what}", actual.line, True)]
 
 
 def _is_copied(index: Index, export: Export, symbol: Symbol) -> bool:

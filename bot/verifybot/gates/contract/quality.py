@@ -3,6 +3,7 @@
 import re
 
 from verifybot.gates.contract.audit import Audit
+from verifybot.gates.contract.standing import standing
 from verifybot.model.findings import Severity
 from verifybot.model.paths import is_test_code
 from verifybot.model.text import plural
@@ -31,6 +32,9 @@ def _stubs(audit: Audit, path: str, outline: Outline) -> None:
     """A promised function that says it is not implemented was not delivered. The rest only warns."""
     for stub in stubs(outline):
         definition = stub.definition
+        variants = outline.named(stub.name)
+        if definition in variants and definition not in standing(audit.index, path, variants):
+            continue
         promised = stub.name in audit.symbols or stub.name.partition(".")[0] in audit.symbols
         if not (stub.likely or stub.name in audit.symbols):
             continue

@@ -1,5 +1,6 @@
 """The `test` gate: do the tests pass?"""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -54,6 +55,6 @@ def _summarise(tested: Sequence[Tested]) -> str:
     parts = [f"{count:,} {status}" for count, status in counts if count]
     unknown = [each for each in tested if each.suite is None and not any(f.unverified for f in each.findings)]
     if unknown:
-        ended = "failed" if any(each.findings for each in unknown) else "passed"
-        parts.append(f"{plural(len(unknown), 'command')} {ended}, test count unknown")
+        ended = Counter(sorted("failed" if each.findings else "passed" for each in unknown))
+        parts += [*(f"{plural(n, 'command')} {how}" for how, n in ended.items()), "test count unknown"]
     return ", ".join(parts) or "No test ran"

@@ -1,7 +1,8 @@
 """Finds the declarations that judge a change. A repository without one loads no reader."""
 
 import posixpath
-from collections.abc import Iterable
+import re
+from collections.abc import Container, Iterable
 
 from verifybot.git.tree import Tree
 from verifybot.model.capabilities import SCHEMA, Declaration, PolicyMode
@@ -41,6 +42,12 @@ def unapplied_edits(paths: Iterable[str], head: Tree, request: Request) -> list[
     """Those of the changed `paths` that declare a policy which does not judge this change."""
     edited = () if request.accepted_by else filter(may_declare, paths)
     return [path for path in edited if SCHEMA in head.text(path)]
+
+
+def unrecognised(tree: Tree, applied: Container[str]) -> list[str]:
+    """Files that are written like a declaration, and whose version is missing or misspelt."""
+    others = (path for path in tree.entries if may_declare(path) and path not in applied)
+    return [path for path in others if re.search(r"(?m)^capabilities *:", tree.text(path))]
 
 
 def authority_over(path: str, declarations: Iterable[Declaration]) -> Declaration | None:

@@ -264,7 +264,9 @@ def _body(node: SgNode, decorators: Names, is_method: bool) -> dict[str, Any]:
         body = "empty"
     elif text.startswith("raise NotImplemented"):
         # In a method this is how a base class asks for an override, unless it says otherwise.
-        body = "abstract" if is_method and not re.search(r"TODO|FIXME|\byet\b", node.text()) else "todo"
+        # So does the fallback of a function that dispatches by type.
+        asks = is_method or any("dispatch" in decorator for decorator in decorators)
+        body = "abstract" if asks and not re.search(r"TODO|FIXME|\byet\b", node.text()) else "todo"
     elif re.fullmatch(rf"return +(?:{_LITERAL})", text):
         body = "constant"
     return shape(body, node, documentation)
