@@ -17,6 +17,18 @@ def doctor(project, *args):
 DECLARED = {
     "nothing declared": ({"a.py": "", "a.js": "", **package()}, []),
     "npm's placeholder": (package(scripts={"test": 'echo "Error: no test specified" && exit 1'}), []),
+    "mypy as the Makefile calls it": (
+        {"mypy.ini": "", "src/a.py": "", "jobs/b.py": "", "Makefile": "types:\n\tmypy --strict src jobs\n"},
+        ["mypy src jobs"],
+    ),
+    "a tsconfig that includes nothing": (
+        {
+            **package(),
+            "a.ts": "1",
+            "tsconfig.json": '{"include": [], "references": [{"path": "./app.json"}]}',
+        },
+        ["tsc --noEmit -p ./app.json"],
+    ),
     "pytest by dependency": ({**TEST, "requirements-dev.txt": "PyTest>=8  # tests\n"}, ["python3 -m pytest"]),
     "pytest by import": ({"test_a.py": "import pytest\n"}, ["python3 -m pytest"]),
     "a manifest with a BOM and CRLF": (
@@ -171,6 +183,28 @@ def test_a_change_runs_the_projects_that_it_touches_and_their_dependants(project
     checks = [check for check in doctor(project)["checks"] if check["gate"] == "test"]
     assert {check["cwd"] for check in checks} == EVERYTHING
     assert {check["cwd"] for check in checks if not check["skipped"]} == folders
+
+
+APP = {"app/pytest.ini": "", "app/test_a.py": "def test_a(): pass\n"}
+SHARED = '[workspace]\nmembers = ["*"]\ndependencies.short = {package = "long", path = "lib"}\n'
+REACHING = {
+    "by path": {**APP, "app/requirements.txt": "-e ../lib[fast]", "lib/setup.cfg": "[metadata]\nname = long"},
+    "by setup.py's name": {**APP, "app/requirements.txt": "long", "lib/setup.py": 'setup(name="long")'},
+    "by a workspace's alias": {
+        "Cargo.toml": SHARED,
+        "lib/Cargo.toml": CRATE.format("long"),
+        "app/Cargo.toml": CRATE.format("app") + "[dependencies]\nshort.workspace = true\n",
+        "app/src/lib.rs": RUST_TEST,
+    },
+    "as shared code with a name like prose": APP,
+}
+
+
+@pytest.mark.parametrize("files", REACHING.values(), ids=REACHING)
+def test_a_library_reaches_its_user(project, files):
+    project.branch(files).commit({"lib/authors.py": "x = 1\n"})
+    tests = [check for check in doctor(project)["checks"] if check["gate"] == "test"]
+    assert [check["cwd"] for check in tests if not check["skipped"]] == ["app"]
 
 
 def test_a_new_project_with_tests_is_not_passed_over(project):

@@ -1,4 +1,4 @@
-"""Recognises a failure that is the toolchain's, wherever a command ran, so that the change is not blamed."""
+"""Recognises a failure that is the machine's, wherever a command ran, so that the change is not blamed."""
 
 import re
 
@@ -23,6 +23,13 @@ _SIGNS = (
     r"No interpreter found for Python [^ \n]+|requires a different Python: [^\n]+",
     r"(?:invalid (?:target|source) release: |release version )\d+(?: not supported)?",
     r"has been compiled by a more recent version of the Java Runtime",
+    r"linker `[^`\n]+` not found",
+    r'cgo: (?:C compiler "[^"\n]+" not found|exec [\w.-]+: exec: "[^"\n]+": executable file not found)',
+)
+_NOT_FETCHED = (
+    r"module lookup disabled by GOPROXY=off"
+    r'|Get "[^"\n]{1,300}/@v/[^"\n]{1,99}": (?:dial tcp|proxyconnect|tls|x509)'
+    r"|you're using offline mode|but --offline was specified|spurious network error"
 )
 
 
@@ -30,3 +37,10 @@ def missing_toolchain(output: str, fix: str) -> str:
     """Empty unless a tool has said that it is too old for the project, or absent."""
     said = re.search("|".join(_SIGNS), output[-TAIL:])
     return f"Toolchain missing: a tool said “{printable(shorten(said[0], 200))}”. {fix}" if said else ""
+
+
+def failed_fetch(output: str) -> str:
+    """Go and Cargo fetch dependencies as they build."""
+    if not (said := re.search(_NOT_FETCHED, output[-TAIL:])):
+        return ""
+    return f"No dependencies: a tool said “{printable(shorten(said[0], 200))}”. Fetch them, and verify again."

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from verifybot.execution.diagnosis import missing_toolchain
+from verifybot.execution.diagnosis import failed_fetch, missing_toolchain
 from verifybot.execution.process import Completed, run_process
 from verifybot.execution.workspace import Workspace
 from verifybot.git.repo import LOCATION_VARIABLES
@@ -70,7 +70,8 @@ class Executor:
 
     def diagnose(self, workspace: Workspace, completed: Completed) -> str:
         """Why this executor, and not the code, made a command fail, and the way out; empty if it did not."""
-        return missing_toolchain(completed.output, "Put the version that the project asks for on the PATH.")
+        fix = "Put what the project asks for on the PATH."
+        return missing_toolchain(completed.output, fix) or failed_fetch(completed.output)
 
     def shell(self, command: Command) -> list[str]:
         """A failure anywhere in the script fails it: `pytest | tee log` must not hide pytest's exit code."""

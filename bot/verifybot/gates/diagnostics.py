@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from verifybot.gates.baseline import Placed, new_ones, place
 from verifybot.gates.commands import Judged, cannot_start, run_checks
 from verifybot.gates.context import Context
+from verifybot.gates.installed import absent_packages, not_installed
 from verifybot.model.findings import Finding, Severity, unverified
 from verifybot.model.paths import folder_of
 from verifybot.model.plan import Check
@@ -15,7 +16,7 @@ from verifybot.model.text import plural, some
 from verifybot.results import diagnostics
 from verifybot.results.types import Diagnostic, UnreadableReport
 from verifybot.runs.run import Run
-from verifybot.toolchains.halts import Failure
+from verifybot.toolchains.halts import Failure, is_parse_error
 
 _WARNINGS_FAIL = re.compile(
     r"--max-warnings|-D ?warnings|--deny[ =]warnings|--error-on-warnings|--warnings\b"
@@ -47,6 +48,11 @@ def _judge(context: Context, check: Check, scanned: Scanned, *, split: bool = Tr
         return scanned
     errors = [each for each in found if each.is_error]
     new = _new_errors(context, run, errors, scanned) if errors else []
+    if absent := list(filter(None, absent_packages(context, run, [each.message for each in new]))):
+        scanned.findings.append(
+            not_installed(run, absent[0], "do its work")
+        )  # other errors may follow from it
+        return scanned
     if run.exit_code and not any(each.blocks and each.fingerprint not in context.waivers for each in new):
         steps = run.behind.work
         if split and found and len(steps) > 1 and all(step.standalone for step in steps):
@@ -141,9 +147,10 @@ def _unaccounted(context: Context, run: Run, found: list[Diagnostic]) -> Finding
         )
     unread = (diagnostics.claimed_errors(run.output) or 0) > sum(each.is_error for each in found)
     faulty = {each.path for each in found if each.is_error and each.path}
-    failure = Failure(run.output, faulty, [file.path for file in context.change.files])
-    if any(tool.halted and tool.halted(failure) for tool in run.behind.tools):
-        first = next((each for each in found if each.is_error), found[0])
+    failure = Failure(run.output, faulty, {file.path for file in context.change.files})
+    unparsed = [d for d in found if d.path in failure.changed and is_parse_error(d.code, d.message)]
+    if unparsed or any(tool.halted and tool.halted(failure) for tool in run.behind.tools):
+        first = next((each for each in unparsed or found if each.is_error), found[0])
         message = f"{run.title} stopped at an old error, which may hide new ones: {first.message}"
         fix = "Fix it, or leave that code out of the tool's reach."
         return unverified(

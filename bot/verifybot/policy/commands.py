@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from verifybot.git.tree import Tree
+from verifybot.model.change import Change
 from verifybot.model.paths import is_below
 from verifybot.model.plan import Check
 from verifybot.policy.config.commands import CommandSection
@@ -30,6 +31,25 @@ def declared_checks(rules: Rules, gates: Collection[str]) -> list[Check]:
         if gate in gates
         for check in found[gate]
     ]
+
+
+def gained_checks(rules: Rules, known: list[Check], change: Change, head: Tree) -> list[Check]:
+    """Those of a new project, or for tests in a new place. They run beside `known`, and replace none."""
+    is_flat = all(check.cwd == "." for check in known)
+    if rules.detect_from is head or (
+        is_flat and all(f.old_blob and f.path == f.old_path for f in change.files)
+    ):
+        return []
+    gained = []
+    for gate in ("test", "lint_type"):
+        old = [check for check in known if check.gate == gate]
+        new = _checks(replace(rules, detect_from=head), gate) if old else []
+        kept = {check.name for check in new}
+        for check in new:
+            beside = [other.name for other in old if other.cwd == check.cwd]
+            if not beside or (gate == "test" and check.name not in beside and kept.issuperset(beside)):
+                gained.append(replace(check, after=tuple(beside)))
+    return gained
 
 
 def _checks(rules: Rules, gate: str) -> list[Check]:

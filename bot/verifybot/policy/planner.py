@@ -49,13 +49,23 @@ def make_plan(
         tests += gating_checks(plan)
     elif asked := [name for name, by in request.authorized.items() if not by and "test" in gates]:
         raise UsageError(f"There is no capability `{asked[0]}`: {change.base_name} has no verification.yml.")
-    if "test" not in gates or plan.level is Level.MINIMAL:
-        return plan
-    from verifybot.policy.untested import untested
+    if "test" in gates and plan.level is not Level.MINIMAL:
+        from verifybot.policy.untested import untested
 
-    missed = tuple(untested(rules, tests, change, head, replace(request, level=plan.level)))
-    whole = plan.mode is PolicyMode.AUTHORITATIVE and not missed and not detected
-    return replace(plan, blocked=(*plan.blocked, *missed), whole=whole)
+        missed = tuple(untested(rules, tests, change, head, replace(request, level=plan.level)))
+        whole = plan.mode is PolicyMode.AUTHORITATIVE and not missed and not detected
+        plan = replace(plan, blocked=(*plan.blocked, *missed), whole=whole)
+    return _with_gained(plan, rules, known, change, head) if known else plan
+
+
+def _with_gained(plan: Plan, rules: Rules, known: list[Check], change: Change, head: Tree) -> Plan:
+    """Tests that wait for a maintainer to accept their command are not run ahead of that."""
+    from verifybot.policy.commands import gained_checks
+    from verifybot.policy.reach import narrowed
+
+    waiting = {each.gate for each in plan.blocked}
+    gained = [check for check in gained_checks(rules, known, change, head) if check.gate not in waiting]
+    return replace(plan, checks=(*plan.checks, *narrowed(gained, plan.level, head, change, head)[0]))
 
 
 def _outline(rules: Rules, change: Change, head: Tree, request: Request) -> Plan:

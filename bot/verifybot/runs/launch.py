@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
 from verifybot.evidence.captured import Captured
 from verifybot.execution.executor import Command
@@ -15,11 +16,13 @@ from verifybot.execution.workspace import read_within
 from verifybot.git.snapshot import untracked_since
 from verifybot.git.tree import Tree
 from verifybot.model.findings import Finding, digest, stated, unverified
+from verifybot.model.once import Once
 from verifybot.model.paths import is_generated
 from verifybot.model.plan import Check
 from verifybot.model.text import some
 from verifybot.runs import summary
 from verifybot.runs.claims import Claims, namespaces
+from verifybot.runs.freshness import drop_if_stale
 from verifybot.runs.host import Progress
 from verifybot.runs.instrument import Instruments, instrument
 from verifybot.runs.run import names_report
@@ -30,6 +33,7 @@ from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.resolve import Resolution, resolve
 
 _AT_ONCE = max(4, os.cpu_count() or 1)
+_GOES_BY_TIMES = "CARGO_TARGET_DIR"
 _PLACES = {"base": " on the merge base", "rerun": " again"}
 
 
@@ -41,6 +45,7 @@ class Launcher:
         self._report_locks: dict[tuple[str, str], threading.Lock] = {}
         self.under_way = threading.Event()
         """Set once a command has been started, or answered from stored evidence."""
+        self._fresh: Once[None] = Once()
         self._numbers = itertools.count(1)
         self._litter: Litter | None = None
 
@@ -58,6 +63,8 @@ class Launcher:
         out, asked = f"out-{next(self._numbers)}", summary.SummaryRequest(tree.id)
         command, added = self._command(check, behind, site, out)
         command = replace(command, env={**command.env, **asked.variables(str(site.scratch / out))})
+        if site.in_place and (target := added.env.get(_GOES_BY_TIMES)):
+            self._fresh.get(target, lambda: drop_if_stale(Path(target), site.root, tree))
         patterns = sorted({*reports, *added.own_reports})
         with ExitStack() as held:
             held.enter_context(self._claims.hold(check))

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from verifybot.execution.diagnosis import TAIL, missing_toolchain
+from verifybot.execution.diagnosis import TAIL, failed_fetch, missing_toolchain
 from verifybot.execution.process import Completed
 from verifybot.execution.workspace import read_within
 from verifybot.model.errors import CannotVerify
@@ -66,7 +66,7 @@ def explain_failure(root: Path, completed: Completed) -> str:
 
 def explain_unconfined_failure(root: Path, output: str) -> str:
     """For a worker that has no sandbox."""
-    return missing_toolchain(output, _ADD_ONE) or _missing_large_files(root, output)
+    return missing_toolchain(output, _ADD_ONE) or failed_fetch(output) or _missing_large_files(root, output)
 
 
 def missing_submodules(root: Path) -> str:

@@ -10,7 +10,7 @@ _TSC = (
 )
 _GO = (
     r"(?m)^vet: |is not in (GOROOT|std)|no required module provides|missing go\.sum entry|import cycle not"
-    r"|cannot find (module|package)|expected 'package'|found packages |no matching files found"
+    r"|cannot find (module|package)|expected 'package'|found packages |no matching files found|@v\d\S{1,99}: "
 )
 _RUSTC = r"(?m)^error(\[E\d+\]|: (expected|unexpected|cannot find|.*(closing|unclosed) delimiter))"
 
@@ -20,6 +20,11 @@ class Failure(NamedTuple):
     faulty: Collection[str]
     """The files that have errors."""
     changed: Collection[str]
+
+
+def is_parse_error(code: str, message: str) -> bool:
+    """After one, any linter leaves the rest of that file unchecked."""
+    return code in ("E999", "invalid-syntax", "parse") or message.startswith(("Parsing error", "SyntaxError"))
 
 
 def tsc(failure: Failure) -> bool:

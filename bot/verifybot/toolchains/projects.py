@@ -18,7 +18,8 @@ _SAMPLES = re.compile(
     r"(?:^|/)(?:_*(?:test|fixture|example|sample|template|demo|doc|benchmark|playground)s?_*|testdata|e2e|\.[^/]+)/"
 )
 _PROSE = re.compile(
-    r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif)$|(?:^|/)(?:docs?/|\.github/|licen[cs]e|changelog|authors)"
+    r"(?i)\.(?:md|rst|adoc|png|jpe?g|gif)$"
+    r"|(?:^|/)(?:docs?/|\.github/|(?:licen[cs]e|changelog|authors)[\w-]*(?:\.txt)?$)"
 )
 _SHOWCASE = re.compile(r"(?:^|/)(?:example|sample|template|demo|playground|benchmark)s?/")
 """Projects there run only when they change themselves."""

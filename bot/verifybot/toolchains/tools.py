@@ -294,7 +294,11 @@ _TABLE = (
         "go",
         "test",
         "go test ./...",
-        extras=(Extra(("-json",), unless=("-json", "-args")),),
+        # Go's cache of results does not see the code of a program that a test starts.
+        extras=(
+            Extra(("-json",), unless=("-json", "-args")),
+            Extra(("-count=1",), unless=("-count", "-args")),
+        ),
         select=selection.go_tests,
         select_file=selection.go_package,
         stops_early=r"\s-failfast\b",
@@ -370,6 +374,18 @@ _TABLE = (
 )
 
 TOOLS = {tool.name: tool for tool in _TABLE}
+
+_COVERAGE_KEYS = r"(.*\.)?(omit|include|source\w*|exclude_\w+|partial_\w+|fail_under|branch)"
+COVERAGE_SETTINGS = (
+    Settings(".coveragerc", matters=_COVERAGE_KEYS),
+    _in_toml("coverage", _COVERAGE_KEYS),
+    *(
+        Settings(name, (f"coverage:{part}",), _COVERAGE_KEYS)
+        for name in ("setup.cfg", "tox.ini")
+        for part in ("run", "report")
+    ),
+)
+"""coverage.py's. They decide only where a threshold can fail the tests."""
 
 LAUNCH_SETTINGS = (
     ("npm", Settings(".npmrc", matters="script-shell|node-options|ignore-scripts", declares=False)),

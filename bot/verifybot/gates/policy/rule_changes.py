@@ -70,7 +70,7 @@ def _commands(before: list[Check], rules: Rules, config_edited: bool) -> Iterato
             )
             yield Edit(CONFIG_PATHS[0] if config_edited else check.source, f"{what} the `{gate}` gate", True)
         for check in () if lost else gained:
-            what = f"adds {check.title} to the `{gate}` gate, which the base's rules do not run"
+            what = f"adds {check.title} to the `{gate}` gate"
             yield Edit(CONFIG_PATHS[0] if check.configured else check.source, what, False)
 
 

@@ -10,11 +10,13 @@ from verifybot.gates.policy.edits import Edit
 from verifybot.model.change import FileChange
 from verifybot.model.paths import PathScope, folder_of, inside, is_below, is_generated, is_source
 from verifybot.model.text import some
+from verifybot.toolchains.folder import Folder
 from verifybot.toolchains.projects import is_sample
 from verifybot.toolchains.resolve import Step
-from verifybot.toolchains.settings import decisive, implied_settings, is_stricter
+from verifybot.toolchains.settings import decisive, implied_settings, is_stricter, settings_text
 from verifybot.toolchains.tool import Settings
-from verifybot.toolchains.tools import LAUNCH_SETTINGS, TOOLS
+from verifybot.toolchains.tools import COVERAGE_SETTINGS, LAUNCH_SETTINGS, TOOLS
+from verifybot.toolchains.tsconfig import extended_configs
 
 _MANIFESTS = ("pom.xml", "Cargo.toml", "conftest.py")
 """Files that hold much besides a tool's settings, with no section to tell the two apart."""
@@ -33,6 +35,8 @@ def edited_settings(context: Context, steps: Sequence[Step]) -> Iterator[Edit]:
         for step in steps
         for place in implied_settings(step.call.argv, known=step.tool is not None)
     ]
+    enforcing = [step.cwd for step in steps if _has_threshold(step, context)]
+    places += [("coverage", place, enforcing) for place in COVERAGE_SETTINGS if enforcing]
     known = re.compile("|".join({translate(place.file) for _, place, _ in places}))
     for file in context.change.files:
         names = {posixpath.basename(path) for path in file.paths}
@@ -41,7 +45,27 @@ def edited_settings(context: Context, steps: Sequence[Step]) -> Iterator[Edit]:
                 yield from _edited(context, file, tool, place, folders)
         if ".gitignore" in names:
             yield from _hidden_from_linters(context, file, steps)
+    yield from _extended(context, steps)
     yield from _shadowed(context, steps)
+
+
+def _has_threshold(step: Step, context: Context) -> bool:
+    """Whether too little coverage fails a Python test command."""
+    if step.tool is not TOOLS["pytest"]:
+        return False
+    folder = Folder(context.merge_base, step.cwd)
+    text = " ".join([*step.call.words, settings_text(TOOLS["pytest"], folder), folder.text(".coveragerc")])
+    return "--cov" in text and re.search("fail.under", text) is not None
+
+
+def _extended(context: Context, steps: Sequence[Step]) -> Iterator[Edit]:
+    """A tsconfig takes options from files of any name, in any package."""
+    tsc = TOOLS["tsc"]
+    if edited := [file for file in context.change.files if file.old_path.endswith(".json")]:
+        folders = (Folder(context.merge_base, step.cwd) for step in steps if step.tool is tsc)
+        shared = extended_configs(context.merge_base, folders)
+        for file in (file for file in edited if file.old_path in shared):
+            yield from _edited(context, file, tsc.name, tsc.settings[0], ["."])
 
 
 def _edited(

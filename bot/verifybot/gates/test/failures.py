@@ -1,26 +1,24 @@
 """Tells failed tests apart: broken by the change, flaky, or already failing at the merge base."""
 
-import re
 from dataclasses import replace
 
 from verifybot.gates.commands import Judged
 from verifybot.gates.context import Context
+from verifybot.gates.installed import absent_packages, not_installed
 from verifybot.gates.test.reruns import fail_on_base, pass_when_rerun, ran_to_the_end
 from verifybot.gates.test.source import was_edited
 from verifybot.model.findings import Finding, Severity, unverified
-from verifybot.model.text import last_lines, shorten
+from verifybot.model.text import last_lines
 from verifybot.results.types import Case, CaseStatus, Suite
 from verifybot.runs.run import Run
-from verifybot.toolchains.projects import find_projects
-
-_NO_MODULE = re.compile(r"No module named '([\w]+)|Cannot find (?:module|package) '((?:@[\w.-]+/)?[\w.-]+)")
 
 
 def judge_failures(context: Context, run: Run, suite: Suite, judged: Judged) -> Suite:
     """Adds a finding to `judged` for each failed or flaky test. Returns the suite with flaky ones marked."""
     failed = [case for case in suite.cases if case.status is CaseStatus.FAILED]
-    if absent := _absent_dependency(context, run, failed):
-        judged.findings.append(absent)
+    absent = absent_packages(context, run, [f"{case.message}\n{case.detail}" for case in failed])
+    if absent and all(absent):
+        judged.findings.append(not_installed(run, min(absent), "load its tests"))
         return suite
     recovered = pass_when_rerun(context, run, failed, judged)
     cases = tuple(replace(c, status=CaseStatus.FLAKY) if c.id in recovered else c for c in suite.cases)
@@ -69,22 +67,3 @@ def _flaky(context: Context, case: Case) -> Finding:
 def _finding(rule: str, severity: Severity, case: Case, what: str, fix: str) -> Finding:
     message = f"`{case.id}` {what}" + (f": {case.message}" if case.message else ".")
     return Finding(rule, severity, message, fix, case.path, case.line, case.id, last_lines(case.detail, 60))
-
-
-def _absent_dependency(context: Context, run: Run, failed: list[Case]) -> Finding | None:
-    """In the user's own environment, a declared package that is not installed is no fault of the change."""
-    if not context.change.in_place or not failed:
-        return None
-    matches = [_NO_MODULE.search(f"{case.message}\n{case.detail}") for case in failed]
-    projects = find_projects(context.head)
-    declared = {name for project in projects for name in project.ecosystem.dependencies(project.folder)}
-    declared -= {project.ecosystem.package_name(project.folder) for project in projects}
-    names = {(match[1] or "").replace("_", "-").lower() or match[2] if match else "" for match in matches}
-    if not names <= declared:
-        return None
-    return unverified(
-        "test/missing-dependency",
-        f"{run.title} could not load its tests: `{shorten(min(names), 80)}` is declared, but not installed.",
-        "Install the project's dependencies, or verify a fresh checkout with `--head HEAD`.",
-        detail=run.tail,
-    )

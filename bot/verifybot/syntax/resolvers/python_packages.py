@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from functools import cached_property
 
 from verifybot.model.manifests import leaves, table
@@ -32,20 +33,27 @@ def _fold(name: str) -> str:
     return re.sub(r"[-_.]", "", name).lower()
 
 
+def may_provide(distributions: Iterable[str], module: str) -> bool:
+    """An import's name is only like its distribution's, so any likeness counts."""
+    names = {_fold(module), _DISTRIBUTIONS.get(_fold(module), _fold(module))}
+    return any(
+        name in known or (len(known) > 3 and known in name)
+        for known in map(_fold, distributions)
+        for name in names
+    )
+
+
 class Requirements:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._declared: dict[str, set[str] | None] = {}
 
     def provides(self, path: str, module: str) -> bool | None:
-        """An import's name is only like its distribution's, so any likeness counts. None with no manifest."""
+        """None with no manifest."""
         declared = self._for(path)
         if declared is None or "# /// script" in self._sources.text(path):
             return None
-        names = {_fold(module), _DISTRIBUTIONS.get(_fold(module), _fold(module))}
-        return any(
-            name in known or (len(known) > 3 and known in name) for name in names for known in declared
-        )
+        return may_provide(declared, module)
 
     def names_exactly(self, path: str, module: str) -> bool:
         """Whether it is a dependency, and not one of the repository's own projects."""

@@ -111,7 +111,8 @@ class Node(Ecosystem):
         command = "vue-tsc --noEmit" if "vue-tsc" in needed else TOOLS["tsc"].command
         source = folder.join("tsconfig.json")
         references = folder.data("tsconfig.json", "references")
-        if folder.data("tsconfig.json", "files") != [] or not isinstance(references, list):
+        own = [folder.data("tsconfig.json", key) for key in ("files", "include")]
+        if any(own) or [] not in own or not isinstance(references, list):
             return [self._direct(folder, "tsc", "lint_type", command, source)]
         # A config that only lists others holds no files, so checking it alone would always pass.
         parts = [path for reference in references if isinstance(path := dig(reference, "path"), str)]

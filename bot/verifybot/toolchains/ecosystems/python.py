@@ -17,6 +17,8 @@ _FOR_TESTS = re.compile(r"(?i)(^|[^a-z])(tests?|testing)([^a-z]|$)")
 _FOR_DEVELOPMENT = re.compile(r"(?i)(^|[^a-z])(dev|develop|development)([^a-z]|$)")
 _MAIN_FILES = ("requirements.txt", "requirements/base.txt", "requirements/common.txt")
 _NOT_TYPED = r"(^|/)(tests?|docs?|examples?|build|venv)/|(^|/)(setup|conftest|noxfile|test_[^/]*)\.py$"
+_PATH = re.compile(r"\s*(?:-e|--editable)?[ =]*(?:file:)?(\.\.?/[^\s\[#]*)")
+_MYPY_CALL = re.compile(r"(?m)(?<![\w-])(?<!install )mypy(?: +--?[\w=.-]+)*((?: +[\w.][\w./-]*)+) *$")
 _COMPILED = (".pyx", ".c", ".cpp", ".rs")
 _MANAGERS = f"{SCRATCH}/python-tools"
 
@@ -85,11 +87,16 @@ class Python(Ecosystem):
     def package_name(self, folder: Folder) -> str | None:
         data = folder.table("pyproject.toml")
         name = dig(data, "project", "name") or dig(data, "tool", "poetry", "name")
-        return package_name(str(name or folder.data("setup.cfg", "metadata", "name") or "")) or None
+        coded = re.search(r"""\bname *= *["']([\w.-]+)""", folder.text("setup.py").partition("setup(")[2])
+        name = name or folder.data("setup.cfg", "metadata", "name") or (coded and coded[1])
+        return package_name(str(name or "")) or None
 
     def dependencies(self, folder: Folder) -> Collection[str]:
         places = filter(None, (folder, self.workspace(folder)))
-        return {name for place in places for group in groups(place) for name in group.packages}
+        listed = [group for place in places for group in groups(place)]
+        paths = (found[1] for group in listed for line in group.requirements if (found := _PATH.match(line)))
+        local = (self.package_name(other) for other in map(folder.at, paths) if other and other != folder)
+        return {name for group in listed for name in group.packages}.union(filter(None, local))
 
     def workspace(self, folder: Folder) -> Folder | None:
         for root in list(folder.upwards())[1:]:
@@ -188,6 +195,11 @@ def _mypy_targets(folder: Folder) -> str:
     )
     if any({"files", "packages", "modules"} & folder.table(*place).keys() for place in places):
         return ""
+    workflows = (name for name in folder.files if name.startswith(".github/workflows/"))
+    for name in ("Makefile", "tox.ini", *workflows):
+        for call in _MYPY_CALL.findall(folder.text(name)):
+            if all(folder.has(word) or ((at := folder.at(word)) and at.files) for word in call.split()):
+                return " " + " ".join(call.split())
     if any(re.match(r"src/.*\.py$", name) for name in folder.files):
         return " src"
     return f" . --exclude {shlex.quote(_NOT_TYPED)}"

@@ -51,7 +51,12 @@ class Rust(Ecosystem):
         tables = [
             table for section in sections for kind in _KINDS if isinstance(table := dig(section, kind), dict)
         ]
-        return {str(dig(entry, "package") or name) for table in tables for name, entry in table.items()}
+        shared = (self.workspace(folder) or folder).table(_MANIFEST, "workspace", "dependencies")
+        return {
+            str(dig(shared.get(name) if dig(entry, "workspace") else entry, "package") or name)
+            for table in tables
+            for name, entry in table.items()
+        }
 
     def workspace(self, folder: Folder) -> Folder | None:
         for root in list(folder.upwards())[1:]:
