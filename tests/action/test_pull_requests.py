@@ -156,3 +156,18 @@ def test_an_invalid_config_and_an_api_that_is_down_are_both_said(github, job):
     assert outcome.verdict == (2, "incomplete") and outcome.outputs["sarif"] == ""
     assert "Did you mean `gates`" in outcome.said("error") and "This is not a pass" in outcome.summary
     assert "could not be read" in outcome.said("warning") and "not posted" in outcome.said("warning")
+
+
+def test_a_job_that_is_run_again_after_a_retarget_judges_against_the_new_base(github, job):
+    repository = github.repository(gates(policy={"protected_paths": ["billing.txt"]}))
+    repository.commit({"billing.txt": "x\n"}, parent="main", branch="stack")
+    pull = repository.open_pull({"b.txt": "b\n"}, base="stack")
+    old = job(repository).on_pull(pull).check_out(pull.head)
+    pull.update(base="main")
+    assert old.run().verdict == (1, "failed")
+
+
+def test_a_push_that_only_rewinds_the_default_branch_is_no_pass(github, job):
+    repository = github.repository(VALUE)
+    before = repository.commit({"a.txt": "a\n"}, parent="main", branch="kept")
+    assert job(repository).on_push("refs/heads/main", before).check_out().run().verdict == (3, "incomplete")

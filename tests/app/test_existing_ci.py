@@ -9,6 +9,7 @@ from tests.app.support import (
     leak,
     repository,
 )
+from tests.support.samples import gates
 
 DELEGATED = {"run": [], "from_checks": ["linux", "windows"]}
 
@@ -49,8 +50,9 @@ def test_checks_are_awaited_without_holding_the_worker_and_followed_when_they_ar
         ([("windows", "neutral")], "action_required"),
         ([("windows", "failure"), ("windows", "success", {"suite": 3})], "failure"),
         ([("windows", "cancelled"), ("windows", "success", {"suite": 3})], "success"),
+        ([("windows", "skipped"), ("windows", "success", {"suite": 3})], "success"),
     ],
-    ids=["skipped", "neutral", "a namesake", "a replaced run"],
+    ids=["skipped", "neutral", "a namesake", "a replaced run", "skipped as a draft"],
 )
 def test_only_a_success_passes(stack, windows, conclusion):
     assert conclusions(stack.settle(opened(stack, [("linux", "success"), *windows]))) == [conclusion]
@@ -80,6 +82,18 @@ def test_a_check_that_never_ends_does_not_keep_ours_open(hasty):
     pull = hasty.settle(opened(hasty, [("linux", "success"), ("windows", None)], timeout=2))
     assert conclusions(pull) == ["action_required"]
     assert "has not finished after 2.0 s" in pull.comment
+
+
+def test_a_check_that_is_run_again_gets_its_time_anew(hasty):
+    pull = hasty.settle(opened(hasty, [("linux", "success"), ("windows", None)], timeout=3))
+    pull.repository.report_check(pull.head, "windows", "failure")
+    hasty.settle(pull).repository.report_check(pull.head, "windows")
+    waiting(hasty, pull)
+
+
+def test_the_command_line_passes_no_gate_that_only_check_runs_answer_for(project):
+    result = project.branch(gates(test=DELEGATED)).write({"a.txt": "a"}).check()
+    assert (result.code, result.found("test")) == (3, [("test/not-run", None, None)])
 
 
 def test_a_check_whose_event_is_lost_is_noticed(hasty):

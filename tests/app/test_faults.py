@@ -100,6 +100,35 @@ def test_a_worker_whose_lock_lapsed_writes_over_nothing_newer(hasty, latch, stal
     assert "Failed" in posted[0]
 
 
+def test_what_was_asked_for_survives_a_restart_and_reaches_the_queue(hasty, latch):
+    repo = repository(hasty)
+    pull = hasty.settle(repo.open_pull({"check.sh": "true\n"}))
+    pull.say("/verify accept-rules")
+    assert hasty.settle(pull).check.conclusion == "success"
+    pull.say("/verify full")
+    hasty.settle(pull)
+    started(hasty, latch)  # it keeps the one worker busy
+    entry = pull.enqueue()
+    hasty.wait_for(lambda: entry.check)
+    pull.say("/verify full")
+    hasty.wait_for(lambda: pull.check.status == "queued")
+    with hasty.github.hooks.held():
+        pull.update(title="Another title")
+    latch.let_go()
+    assert [hasty.settle(each).check.conclusion for each in (entry, pull)] == ["success", "success"]
+    assert "reused" not in pull.comment
+
+
+def test_rules_cannot_be_accepted_for_a_base_that_has_no_report_yet(hasty, latch):
+    repo = repository(hasty)
+    repo.commit(NOTES, parent="main", branch="release")
+    pull = hasty.settle(repo.open_pull({"check.sh": "true\n"}))
+    started(hasty, latch)
+    pull.update(base="release").say("/verify accept-rules")
+    hasty.wait_for(lambda: pull.replies)
+    assert "has no report yet" in pull.replies[0]
+
+
 def test_a_replaced_run_that_cannot_be_cancelled_does_not_keep_its_worker(hasty):
     repo = repository(hasty)
     fetch = hasty.github.fail(f"{repo.full_name}.git/info/refs", delay=60)

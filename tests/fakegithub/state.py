@@ -4,6 +4,7 @@ import os
 import subprocess
 import textwrap
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 AUTHOR = "author"
 MAINTAINER = "maintainer"
@@ -28,6 +29,7 @@ class CheckRun:
     summary: str | None = None
     annotations: list = field(default_factory=list)
     completed_at: float | None = None
+    started_at: str = field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
 
     @property
     def places(self):
@@ -38,7 +40,7 @@ class CheckRun:
         output = {"title": self.title, "summary": self.summary, "annotations_count": len(self.annotations)}
         same = {
             name: getattr(self, name)
-            for name in ("id", "name", "head_sha", "app", "status", "conclusion", "external_id")
+            for name in ("id", "name", "head_sha", "app", "status", "conclusion", "external_id", "started_at")
         }
         return {**same, "output": output, "check_suite": {"id": self.suite}}
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.proof.support import OFF_BY_ONE, messages, prove, standings
 from tests.support.samples import CALC, PYTEST
+from tests.toolchains.projects import RUNNERS
 from verifybot.gates.proof.statements import statements
 
 
@@ -66,6 +67,30 @@ def test_each_claim_is_set_beside_its_fact_and_no_command_is_run(project, tmp_pa
     assert standings(result) == list(said.items())
     assert 'The description says "Docs only", but calc.py changed too.' in messages(result)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_claim_is_confirmed_only_if_all_of_it_was_seen(project):
+    project.branch({**PYTEST, "ruff.toml": "", "app/docs/views.py": "A = 1\n"})
+    project.commit({"app/docs/views.py": "A = absent\n"})
+    said = {
+        "Lint and tests pass": "contradicted",
+        "ruff passes": "contradicted",
+        "mypy passes": "unverified",
+        "Type checks pass": "unverified",
+        "All 25 tests pass": "unverified",
+        "All 2 tests pass": "confirmed",
+        "Updated `views.py` and `calc.py`": "contradicted",
+        "Docs only": "contradicted",
+    }
+    result = prove(project, says="".join(f"- {text}\n" for text in said), gates=["lint_type", "proof"])
+    assert standings(result) == list(said.items())
+
+
+def test_edited_rust_tests_do_not_confirm_that_the_existing_ones_pass(project):
+    files, source, _ = RUNNERS["cargo"]
+    project.branch(files).commit({source: files[source].replace("a + b", "a * b").replace("3);", "2);")})
+    result = prove(project, says="Existing tests pass", gates=["proof"])
+    assert standings(result) == [("Existing tests pass", "unverified")]
 
 
 def test_a_docstring_is_docs_and_the_comment_shows_the_claims(project):

@@ -22,6 +22,18 @@ PYTHON = """
         assert x == x
 
 
+    def test_swallowed():
+        try:
+            assert 1 == 2
+        except AssertionError:
+            pass
+
+
+    def test_left():
+        return
+        assert 1 == 2
+
+
     def test_helper():
         same(1, 2)
 
@@ -39,6 +51,7 @@ JS = """
     describe("group", () => {
       it("is empty", () => {});
       it("is true", () => { expect(true).toBe(true); });
+      it("is caught", () => { try { expect(f()).toBe(true); } catch (error) {} });
       it("is real", () => { expect(f()).toBe(true); });
     });
 """
@@ -56,9 +69,9 @@ def test_new_tests_that_cannot_fail(project):
     project.commit({"test_old.py": "def test_old():\n    print(2)\n"})
     assert sorted(messages(prove(project))) == [
         "`TestLogs` asserts nothing.",
-        "`is empty` asserts nothing.",
+        "`is empty`, `is caught` assert nothing.",
         "`is true` asserts only what is always true.",
-        "`test_nothing` asserts nothing.",
+        "`test_nothing`, `test_swallowed`, `test_left` assert nothing.",
         "`test_true` asserts only what is always true.",
     ]
 

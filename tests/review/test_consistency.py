@@ -108,6 +108,11 @@ def test_typescript(review):
     ]
 
 
+def test_a_frameworks_generated_types_are_not_missing(review):
+    page = 'import type { PageLoad } from "./$types"\nexport const load: PageLoad = (event) => event.url\n'
+    assert serious(review(TYPESCRIPT, {"src/routes/+page.ts": page})) == []
+
+
 def test_go(review):
     result = review(
         GO,

@@ -215,6 +215,9 @@ def jwt(seed=0, **claims):
 PASSWORD_PLACES = [
     ("settings.py", 'DB_PASSWORD = "@@"'),
     ("settings.py", 'password: str = "@@"'),
+    ("settings.py", 'password: SecretStr = SecretStr("@@")'),
+    ("main.rs", 'let password = String::from("@@");'),
+    ("vars.tf", 'variable "db_password" {\n  type    = string\n  default = "@@"\n}'),
     ("db.py", 'connect(host="db", user="app", passwd="@@")'),
     ("db.py", 'os.environ.get("DB_PASSWORD", "@@")'),
     ("db.py", "config['password'] = '@@'"),
@@ -262,6 +265,10 @@ PASSWORD_PLACES = [
 ]
 KEY_PLACES = [
     ("settings.py", 'SECRET_KEY = "@@"'),
+    ("settings.py", 'SECRET_KEY = env("SECRET_KEY", default="@@")'),
+    ("settings.py", 'api_key: str = Field(default="@@")'),
+    ("main.rs", 'let key = env::var("API_KEY").unwrap_or("@@".to_string());'),
+    ("auth.ts", 'const secret = new TextEncoder().encode("@@");'),
     ("client.py", 'client = Client(api_key="@@")'),
     ("client.py", 'headers = {"X-Api-Key": "@@"}'),
     ("client.py", 'headers = {"Authorization": "Bearer @@"}'),
@@ -280,6 +287,7 @@ KEY_PLACES = [
 ]
 URL_PLACES = [
     ("settings.py", 'DATABASE = "postgres://app:@@@db.acme.io:5432/shop"'),
+    ("db.go", 'var dsn = "app:@@@tcp(db.acme.io:3306)/shop"'),
     ("queue.yml", "url: amqps://worker:@@@mq.acme.io/"),
     ("cache.js", 'connect("redis://:@@@cache.acme.io:6379")'),
     ("db.js", 'connect("mongodb+srv://app:@@@cluster0.acme.mongodb.net/shop")'),
@@ -290,6 +298,7 @@ URL_PLACES = [
 LOOK_ALIKES = [
     ("ci.yml", "- uses: actions/checkout@<h40> # v4"),
     ("ci.yml", "key: deps-<h40>"),
+    ("run.yml", "password: projects/12345/secrets/db-pw/versions/3"),
     ("ci.yml", "token: ${{ secrets.GITHUB_TOKEN }}"),
     ("ids.py", 'TENANT = "<uuid>"'),
     ("ids.py", 'idempotency_key = "<uuid>"'),

@@ -42,6 +42,13 @@ def test_an_added_value_is_masked_in_its_usual_spellings(spell):
     assert Redactor([AWKWARD]).redact(f"1 {spell(AWKWARD)} 2") == f"1 {MASK} 2"
 
 
+@pytest.mark.parametrize("gap", ["...", "[12 chars]"])
+def test_what_a_test_runner_leaves_of_a_long_value_is_masked(gap):
+    value = token()
+    text = f"assert '{value[:12]}{gap}{value[-13:]}' == 'another{gap}value' ..."
+    assert Redactor([value]).redact(text) == f"assert '{MASK}' == 'another{gap}value' ..."
+
+
 def test_overlapping_values_leave_nothing_of_either():
     assert Redactor(["abcdefgh", "efghijkl", ""]).redact("<abcdefghijkl>") == f"<{MASK}>"
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.support.samples import PYTEST, package, with_node_tools
+from tests.support.samples import CALC, PYTEST, gates, package, with_node_tools
 from tests.toolchains.projects import ESLINT, GO_TEST, LINTERS, NODE_PATH, RUNNERS, TSCONFIG, UNITTEST
 
 FATAL_DEBT = {
@@ -163,3 +163,18 @@ FAR_SETTINGS = {
 def test_settings_in_another_file_count_where_they_decide(project, files, edit, code):
     project.branch(files).commit(edit)
     assert project.check(gates=["policy"]).code == code
+
+
+@pytest.mark.parametrize("manifest", [{}, {"inner/requirements.txt": ""}], ids=["folder", "project"])
+def test_a_namesake_does_not_answer_for_a_failed_test(project, manifest):
+    files = RUNNERS["unittest"][0] | {"tests/__init__.py": ""}
+    project.branch(files | manifest | {f"inner/{name}": text for name, text in files.items()})
+    result = project.write({"inner/calc.py": CALC.replace("+", "-")}).check(gates=["test"])
+    assert (result.code, result.gate("test")["summary"]) == (1, "1 failed, 3 passed")
+
+
+def test_a_go_package_that_loses_its_tests_still_counts_for_coverage(project):
+    files = RUNNERS["go"][0]
+    other = {name.replace("calc/", "other/"): text for name, text in files.items()}
+    project.branch(files | other | gates(coverage={"mode": "signal"})).commit({"other/calc_test.go": None})
+    assert "from 100.0%" in project.check(gates=["test", "coverage"]).findings("coverage")[0]["message"]

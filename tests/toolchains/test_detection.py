@@ -209,7 +209,10 @@ def test_a_library_reaches_its_user(project, files):
 
 def test_a_new_project_with_tests_is_not_passed_over(project):
     project.branch(MONOREPO).commit({"new/pytest.ini": "", "new/test_a.py": "def test_a(): pass\n"})
-    assert "new/test_a.py" in doctor(project)["blocked"][0]["reason"]
+    plan = doctor(project)
+    assert plan["blocked"] == [] and "new" in {c["cwd"] for c in plan["checks"] if not c["skipped"]}
+    project.commit({"idle/package.json": '{"scripts": {"test": "sh other.sh"}}', "idle/a.test.js": ""})
+    assert "idle/a.test.js" in doctor(project)["blocked"][0]["reason"]
     assert doctor(project, "--accept-rules")["blocked"] == []
 
 

@@ -49,7 +49,8 @@ def read_checks(job: Job, subject: Subject, awaited: Sequence[Awaited]) -> Readi
         findings = []
         for name in gate.names:
             state, run = _judge([run for run in theirs if run.name == name], may_come)
-            if state == "waiting" and waited > gate.timeout:
+            since = max(subject.run_since, run.started_at.timestamp() if run and run.started_at else 0)
+            if state == "waiting" and time.time() - since > gate.timeout:
                 state = "late"
             if state == "waiting":
                 reading.waiting_for.append(name)
@@ -67,7 +68,7 @@ def read_checks(job: Job, subject: Subject, awaited: Sequence[Awaited]) -> Readi
 def _judge(runs: list[CheckRun], may_come: bool) -> tuple[State, CheckRun | None]:
     """The worst of each workflow's newest run, so that a second job of the same name cannot cover for one."""
     newest = list({run.check_suite and run.check_suite.id: run for run in runs}.values())
-    standing = [run for run in newest if run.conclusion != "cancelled" or run is runs[-1]]
+    standing = [run for run in newest if run.conclusion not in ("cancelled", "skipped") or run is runs[-1]]
     judged = {_state(run): run for run in standing}
     worst_first: tuple[State, ...] = ("failed", "waiting", "no result", "passed")
     for state in worst_first:

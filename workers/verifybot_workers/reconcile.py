@@ -54,6 +54,7 @@ def _locked(job: Job, about: Subject) -> Iterator[None]:
 
 def _refresh(job: Job, subject: Subject, result: Result | None) -> None:
     before = subject.target
+    subject.without_reuse &= result is None
     if subject.group:
         subject.target = _group_target(job, subject.group)
     else:

@@ -124,7 +124,7 @@ def _request(subject: Subject, target: Target, base: str) -> Request:
         counts_round=not subject.group,
         refs=replace(refs, description=target.description or None),
         candidate_because="it is in a merge queue" if subject.group else in_full,
-        reuse=subject.run_without_reuse != subject.run,
+        reuse=not subject.without_reuse,
         accept_hint="`/verify accept-rules`",
         authorize_hint="`/verify authorize ID`",
     )
@@ -136,8 +136,8 @@ def _ruled_on(job: Job, subject: Subject, content: str) -> tuple[Subject, str]:
         return subject, content
     subjects = Subjects(job.store)
     pull = subjects.get(Subject.for_pull(subject.group.pull_number).key) or subject
-    result = subjects.result(pull)
-    return pull, result.content if result else ""
+    result = subjects.last_result(pull)  # the pull request may be being verified again
+    return pull, result.content if result and pull.target and result.is_about(pull.target) else ""
 
 
 def _granted(request: Request, subject: Subject, content: str) -> Request:

@@ -76,7 +76,8 @@ class Subject(BaseModel):
     authorized: dict[str, Grant] = {}
     in_full: str = ""
     """The head that is verified at the candidate level, also by later runs."""
-    run_without_reuse: str = ""
+    without_reuse: bool = False
+    """From `/verify full` until a run has ended, however often it is restarted."""
     asked_for: str = ""
     """The head for which someone asked for a run, draft or not."""
     released: str = ""
@@ -130,6 +131,7 @@ class Result(BaseModel):
     """The label and text of a comment of its own, which wakes whoever fixes a failed round."""
     findings: list[KnownFinding] = []
     head: str = ""
+    base_name: str = ""
     content: str = ""
     """A digest of what the change does, which a rebase or a new message leaves as it is."""
     capabilities: list[str] = []
@@ -140,6 +142,9 @@ class Result(BaseModel):
     authors_may_waive: bool = False
     awaited: list[Awaited] = []
     awaited_state: str = ""
+
+    def is_about(self, target: Target) -> bool:
+        return (self.head, self.base_name) == (target.head, target.base_name)
 
 
 class Subjects:

@@ -49,7 +49,8 @@ def _reach_result(job: Job, subject: Subject, clean_up: ExitStack) -> Result:
     try:
         give_up_if_deadly(job)
         session = clean_up.enter_context(open_session(job, subject))
-        return _run(session).model_copy(update={"head": session.head, "content": session.content})
+        about = {"head": session.head, "base_name": session.request.refs.base_name}
+        return _run(session).model_copy(update={**about, "content": session.content})
     except Exception as error:
         problem = explain_failure(job, error)
         return results.without_report(subject, "the change could not be verified", problem, _AGAIN)

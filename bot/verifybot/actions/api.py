@@ -1,7 +1,7 @@
 """GitHub's API, under the workflow's token."""
 
 from verifybot.actions import runner
-from verifybot.actions.events import described_by
+from verifybot.actions.events import aimed_at, described_by
 from verifybot.actions.state import Inputs, Target
 from verifybot.github.client import token_client
 from verifybot.github.errors import GitHubError
@@ -20,6 +20,8 @@ def up_to_date(github: RepositoryClient, target: Target, number: int) -> Target:
         pull = github.pull(number)
         if target.queued or pull.head.sha == target.head:
             target = target.model_copy(update=described_by(pull))
+        if not target.queued:
+            target = target.model_copy(update=aimed_at(pull))
         return target.model_copy(update={"accepted_by": _acceptors(github, number, target.pull_head)})
     except GitHubError as error:
         runner.annotate(

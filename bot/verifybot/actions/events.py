@@ -56,14 +56,17 @@ def described_by(pull: Pull) -> dict[str, Any]:
     }
 
 
+def aimed_at(pull: Pull) -> dict[str, Any]:
+    return {"base": _HEADS + pull.base.ref, "base_name": pull.base.ref}
+
+
 def _pull_request(event: Any, _: str) -> Target:
     # GITHUB_SHA is GitHub's test merge, and the event's `base.sha` may be long out of date.
     pull = Pull.model_validate(event["pull_request"])
     return Target(
         head=pull.head.sha,
         ref=f"refs/pull/{pull.number}/head",
-        base=_HEADS + pull.base.ref,
-        base_name=pull.base.ref,
+        **aimed_at(pull),
         **described_by(pull),
     )
 

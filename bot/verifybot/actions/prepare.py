@@ -23,13 +23,18 @@ def prepare() -> int:
     try:
         maintains = inputs.mode == "maintain"
         work.target = branch_tip() if maintains else target_of(inputs.base)
-        repo = inputs.repo()
-        work.target.base = _fetch(repo, work.target, token, whole=maintains)
-        _warn_of_stored_login(repo)
         if work.target.pull and token:
             from verifybot.actions.api import connect, up_to_date  # slow to import, and a push needs none
 
             work.target = up_to_date(connect(inputs), work.target, work.target.pull)
+        repo = inputs.repo()
+        work.target.base = _fetch(repo, work.target, token, whole=maintains)
+        _warn_of_stored_login(repo)
+        if work.target.landed and repo.is_ancestor(work.target.head, work.target.base):
+            raise CannotVerify(
+                f"This push only takes commits off {work.target.base_name}, so it has no change to compare. "
+                "Verify what is left with `verifybot check --level candidate`."
+            )
     except VerifybotError as error:
         work.problem = Redactor([token]).redact(str(error))
     folder = Path(tempfile.mkdtemp(prefix="verifybot-", dir=runner.variable("RUNNER_TEMP")))

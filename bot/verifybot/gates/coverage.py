@@ -143,13 +143,21 @@ def _never_ran(context: Context, path: str, lines: dict[int, bool]) -> Iterator[
 
 def _compare(context: Context, measured: Sequence[Measured], now: Coverage) -> tuple[str, list[Finding]]:
     """The totals in words, and a finding if they dropped."""
+    earlier = coverage.merge([each.before for each in measured if each.before])
+    # Before Go 1.22, a package that has no tests is in no profile.
+    gone = (
+        path for path in earlier.files.keys() - now.files if path.endswith(".go") and path in context.head
+    )
+    now = replace(
+        now, files={**now.files, **{path: dict.fromkeys(earlier.files[path], False) for path in gone}}
+    )
     total, base = _percent(now), f"the merge base {context.change.merge_base[:10]}"
     if not all(each.before for each in measured):
         return (
             f"total {total:.1f}%, with no comparison: no passing run was measured on both it and {base}",
             [],
         )
-    before = _percent(coverage.merge([each.before for each in measured if each.before]))
+    before = _percent(earlier)
     summary = f"total {total:.1f}%, against {before:.1f}% at {base}"
     if before - total <= context.config.gates.coverage.tolerance:
         return summary, []

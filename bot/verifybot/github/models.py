@@ -104,6 +104,7 @@ class CheckRun(Identified):
     head_sha: str = Field(pattern=SHA)
     status: str
     conclusion: str | None = None
+    started_at: datetime | None = None
     external_id: str | None = None
     html_url: str | None = None
     app: App | None = None

@@ -52,6 +52,10 @@ def gained_checks(rules: Rules, known: list[Check], change: Change, head: Tree) 
     return gained
 
 
+def has_known_runner(check: Check, tree: Tree) -> bool:
+    return bool(resolve(check.command, Folder(tree, check.cwd)).runners)
+
+
 def _checks(rules: Rules, gate: str) -> list[Check]:
     section: CommandSection = getattr(rules.config.gates, gate)
     if section.run:

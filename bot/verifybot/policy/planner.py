@@ -3,14 +3,15 @@
 Detection and the declared policy are slow to import, so each is loaded only where it has work.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from verifybot.git.tree import Tree
 from verifybot.model.capabilities import PolicyMode
 from verifybot.model.change import Change
 from verifybot.model.errors import UsageError
-from verifybot.model.plan import Check, Level, Plan
+from verifybot.model.plan import Check, Level, Omitted, Plan
+from verifybot.model.text import some
 from verifybot.policy.declared.files import unapplied_edits
 from verifybot.policy.levels import needs_candidate
 from verifybot.policy.request import Request
@@ -33,11 +34,15 @@ def make_plan(
         gates = {*gates, "test"}  # it cross-runs the test commands
     known: list[Check] = []
     if not _DETECTING.isdisjoint(gates) or rules.config.gates.security.run:
-        from verifybot.policy.commands import declared_checks
+        from verifybot.policy.commands import declared_checks, gained_checks, has_known_runner
         from verifybot.policy.reach import narrowed
 
         known = declared_checks(rules, gates)
         checks, skipped = narrowed(known, plan.level, rules.detect_from, change, head)
+        gained = gained_checks(rules, known, change, head)
+        checks += narrowed(gained, plan.level, head, change, head)[0]
+        # Only a known runner is held to its results. Any other new command vouches for no tests.
+        known += [check for check in gained if has_known_runner(check, head)]
         sources = dict.fromkeys([*plan.sources, *(check.source for check in checks)])
         plan = replace(plan, checks=tuple(checks), skipped=tuple(skipped), sources=tuple(sources))
     tests = [check for check in known if check.gate == "test"]
@@ -55,17 +60,18 @@ def make_plan(
         missed = tuple(untested(rules, tests, change, head, replace(request, level=plan.level)))
         whole = plan.mode is PolicyMode.AUTHORITATIVE and not missed and not detected
         plan = replace(plan, blocked=(*plan.blocked, *missed), whole=whole)
-    return _with_gained(plan, rules, known, change, head) if known else plan
+    covered = {check.gate for check in (*known, *tests)} | {each.gate for each in plan.blocked}
+    return replace(
+        plan, blocked=(*plan.blocked, *_delegated(rules, set(gates) - covered - set(request.given)))
+    )
 
 
-def _with_gained(plan: Plan, rules: Rules, known: list[Check], change: Change, head: Tree) -> Plan:
-    """Tests that wait for a maintainer to accept their command are not run ahead of that."""
-    from verifybot.policy.commands import gained_checks
-    from verifybot.policy.reach import narrowed
-
-    waiting = {each.gate for each in plan.blocked}
-    gained = [check for check in gained_checks(rules, known, change, head) if check.gate not in waiting]
-    return replace(plan, checks=(*plan.checks, *narrowed(gained, plan.level, head, change, head)[0]))
+def _delegated(rules: Rules, gates: Collection[str]) -> Iterator[Omitted]:
+    """For gates that have no command of their own, outside the App."""
+    for gate in sorted(gates):
+        if names := getattr(rules.config.gates.section(gate), "from_checks", ()):
+            reason = f"Its result comes from the check runs {some(names)}, which only the App reads."
+            yield Omitted(gate, gate, reason, f"Set `gates.{gate}.run` as well, to have it verified here.")
 
 
 def _outline(rules: Rules, change: Change, head: Tree, request: Request) -> Plan:

@@ -8,18 +8,25 @@ from verifybot.secrets.types import Detector, Secret
 from verifybot.secrets.values import is_chosen, is_phrase, is_random, is_stand_in, is_uuid, typed_doubt, words
 
 _ANCHORS = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "identified by")
+_WRAPPER = (
+    rb"(?:\[\]byte|String::from|Secret(?:Str|::new)?|Buffer\.from|new[ ]TextEncoder\(\)\.encode)\("
+    rb"|Field\((?:default=)?"
+)
 _ASSIGNMENT = re.compile(
     rb"""(?x) (?P<rest>[\w.-]{0,40}+) (?P<close>\\{0,3}["'`])? (?:\]|\[\d*\])?
-    (?: (?P<named> (?:[ \t]+|,?[ \t]*\r?\n[ \t]*|,[ ]?) "?[Vv]alue"? [ ]?[:=][ ]? | </key>\s{0,40}<string> )
+    (?: (?P<named> (?:[ \t]+|,?[ \t]*\r?\n[ \t]*|,[ ]?) "?[Vv]alue"? [ ]?[:=][ ]? | </key>\s{0,40}<string>
+                 | (?<=")[ ]\{\r?\n (?:[^{}\n]{0,200}+\n){0,4}? [ \t]*+default[ ]*+=[ ]?(?=") )
       | (?P<tag>>) (?=[^<\n]{6,500}</)
-      | (?: :[ ]?[&\w][\w.<>\[\]?|' ]{1,24}? | [ ](?:string|As[ ]String) ) [ ]?=[ ]?(?=\w?["'`])
+      | (?: :[ ]?[&\w][\w.<>\[\]?|' ]{1,24}? | [ ](?:string|As[ ]String) ) [ ]?=[ ]?(?=\w?["'`]|%(wrapper)b)
       | [ \t]{0,40}+ (?P<sign> :[-=](?!-) | => | <- | \?= | [!=]==? | [:=] ) [ \t]{0,40}+
         (?: \(?\r?\n[ \t]{0,40}+ (?=["'][^\n]{6,500}["'][,;)]?\r?\n) | [>|]-?\r?\n[ ]{1,40}+ )?
-      | (?P<loose> \)?[ ](?:\|\||\?\?|\?:|or)[ ] | ,[ ]? | \( | [ \t]{1,40}+ ) )
-    (?: (?:\[\]byte\(|[bru@LN])? (?P<quote>\\{0,3}["'`]|&quot;) (?:["']{2})?
+      | (?P<loose> \)?[ ](?:\|\||\?\?|\?:|or)[ ] | \)\.unwrap_or\( | ,[ ]?(?:default=)?
+                 | \( | [ \t]{1,40}+ ) )
+    (?: (?:%(wrapper)b|[bru@LN])? (?P<quote>\\{0,3}["'`]|&quot;) (?:["']{2})?
         (?P<quoted>(?:(?!(?P=quote) | "[,:}\]>] | </ )[^\r\n]){6,500}+) (?P=quote)  # in one JSON or XML text
       | (?P<bare>[^\s"'`<>,;\\()\[\]{}]{6,500}+) (?![(\[{])
       | (?P<odd>[^\s"'`<>\\]{10,200}+) (?=\r?\n|\Z) )"""
+    % {b"wrapper": _WRAPPER}
 )
 _NAME_START = re.compile(rb"[\w.-]{0,60}")
 

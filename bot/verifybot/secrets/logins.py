@@ -35,6 +35,14 @@ def _url(text: bytes, start: int, end: int) -> Secret | None:
     return Secret("url-password", "a URL with a password", *match.span(2), match[2], doubt, guessed=True)
 
 
+def _dsn(text: bytes, start: int, end: int) -> Secret | None:
+    """As Go's MySQL driver takes it: a URL with no scheme, and with `tcp(...)` around its host."""
+    login = re.search(rb"""[\s"'`=]([\w.-]{1,60}:[^\s"'`]{3,100})\Z""", text[max(0, start - 170) : start])
+    host = re.compile(rb"[\w.-]{1,200}").match(text, end)
+    found = _url(b"%b@%b" % (login[1], host[0]), 0, 0) if login and host else None
+    return found and found._replace(start=start - len(found.value), end=start)
+
+
 def _bearer(text: bytes, start: int, end: int) -> Secret | None:
     match = re.compile(rb"[\w.~+/|-]{20,2000}={0,2}").match(text, end)
     if not match or not is_random(value := match[0].decode()) or is_stand_in(value) or value[:3] == "eyJ":
@@ -63,6 +71,7 @@ def _option(option: bytes, text: bytes, start: int, end: int) -> Secret | None:
 
 DETECTORS = (
     Detector(("://", ":\\/\\/"), _url),
+    Detector(("@tcp(",), _dsn),
     Detector(("Bearer ", "bearer ", ": Token ", '"Token ', "'Token "), _bearer),
     Detector(("Basic ",), _basic),
     Detector(("curl ",), partial(_option, rb"""(?:-u|--user) ?["']?[\w.@-]{1,80}:""")),

@@ -2,12 +2,16 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
 MASK = "[redacted]"
 
 _SHORTEST_SHAPE = 12
 _TAIL = 24
+_ELISION = rb"\.\.\.(?<=[^\s.]...)(?![\s.])|\[\d+ chars\]"
+"""Where pytest and unittest leave out the middle of a long value."""
+_DELIMITER = rb"""[\s'"`\\]|&\w+;"""
 
 
 class Redactor:
@@ -50,12 +54,13 @@ class Redactor:
 class _Search:
     """Finds every spelling of some values in one pass, by their last bytes."""
 
-    def __init__(self, values: Iterable[str]) -> None:
+    def __init__(self, values: Collection[str]) -> None:
         from verifybot.secrets.matcher import Matcher
 
         by_tail: dict[bytes, list[bytes]] = {}
         for form in {_encode(form) for value in values for form in _forms(value)}:
             by_tail.setdefault(form[-_TAIL:], []).append(form)
+        self._values = [_encode(value) for value in values if len(value) >= _SHORTEST_SHAPE][:1000]
         self._forms = list(by_tail.values())
         self._matcher = Matcher(list(by_tail))
 
@@ -66,6 +71,11 @@ class _Search:
                     start = end - len(form)
                     if data.endswith(form, 0, end) and not _is_part_of_number(data, start, end):
                         yield start, end
+        for gap in islice(re.finditer(_ELISION, data), 1000):
+            head = re.split(_DELIMITER, data[max(0, gap.start() - 200) : gap.start()])[-1]
+            tail = re.split(_DELIMITER, data[gap.end() : gap.end() + 200])[0]
+            if any(v.startswith(head) and v.endswith(tail) for v in self._values if len(head + tail) >= 8):
+                yield gap.start() - len(head), gap.end() + len(tail)
 
 
 def _between_escapes(data: bytes, start: int, end: int) -> tuple[int, int]:

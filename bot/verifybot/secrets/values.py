@@ -18,6 +18,7 @@ _REFERENCE = r"""(?x)
   | ^\$[A-Za-z_]+\d?(?:$|[.:\[/-]) | \$[A-Z][A-Z0-9]*_[A-Z] | ^\$[A-Z][A-Z0-9]+$ | ^%[\w.]+%$  # variables
   | \.\.\. | … | \*\*\* | ^\[.*\]$ | ^\(.*\)$ | ^__\w+__$ | ^@\w+@$  # blanks
   | ^[@?:][a-z]+[:/_] | ^[A-Za-z][\w+.-]*:// | ^(?:arn|urn|env|file|vault):  # addresses
+  | ^projects/[^/]+/secrets/
   | ^(?:~|\.\.?|[A-Z]:)[/\\] | ^/[a-z_.-]{3}[a-z\d_.-]*(?:/|$)  # paths
   | \.(?:pem|key|crt|json|ya?ml|txt|[jt]sx?|py|html?|php|p12|jks|png|svg|env|md|com|org)$
   | ^\^[\[(\\] | \[.*(?:a-z|A-Z|0-9) | \[\^ | \\[dwsux]  # patterns

@@ -21,6 +21,8 @@ def narrowed(step: Step, selectors: Selectors, tree: Tree) -> str | None:
         return None
     words = list(step.call.words)
     if "discover" in words:
+        if _is_shadowed(words, Folder(tree, step.cwd)):
+            return None
         words = _without_discovery(words)
     elif step.tool.ecosystem not in ("jvm", "rust"):  # their bare words are goals and packages, and no paths
         words = _without_targets(step, Folder(tree, step.cwd))
@@ -39,6 +41,19 @@ def narrowed_to_files(step: Step, paths: Iterable[str], tree: Tree, ids: Collect
     if step.tool.keep_going:
         return f"{command or ' '.join(step.call.words)} {step.tool.keep_going}"
     return command
+
+
+def _is_shadowed(words: list[str], folder: Folder) -> bool:
+    """Whether a namesake of the start folder's code would be imported: `python -m` looks here first."""
+    start = _START_FOLDER.search(" ".join(words))
+    inner = folder.at(start[1].strip("'\"")) if start else None
+    if inner is None or inner == folder:
+        return False
+    here, there = (
+        {name.partition("/")[0].removesuffix(".py") for name in each.files if name.endswith(".py")}
+        for each in (folder, inner)
+    )
+    return bool((here & there) - {"__init__", "conftest"})
 
 
 def _without_discovery(words: list[str]) -> list[str]:

@@ -81,6 +81,8 @@ def own_checks(project: Project, projects: Iterable[Project]) -> list[Detected]:
         homes = tuple(f"{other.path}/" for other in inner if any(c.gate == check.gate for c in other.checks))
         if homes and project.ecosystem.fans_out(project.folder, check.command):
             continue
+        if check.name.startswith("unittest ") and check.source.startswith(homes):
+            continue  # the folder that it would start from is an inner project's
         tests = map(project.folder.join, project.ecosystem.test_files(project.folder)) if homes else ()
         if not (homes and check.gate == "test" and all(path.startswith(homes) for path in tests)):
             kept.append(check)

@@ -81,9 +81,9 @@ class Call:
         """The `Result.content` that whoever rules on it has had a report of."""
         result = self.result()
         self.require_seen_head()
-        if result.head != self.target.head:
+        if not result.is_about(self.target):
             raise Mistake(
-                "The newest commit has no report yet. Read it when it comes, then repeat the command."
+                "The newest commit or base has no report yet. Read it when it comes, then repeat the command."
             )
         return result.content
 

@@ -18,7 +18,7 @@ def again(call: Call) -> None:
 
 def full(call: Call) -> None:
     again(call)
-    call.subject.in_full, call.subject.run_without_reuse = call.target.head, call.subject.run
+    call.subject.in_full, call.subject.without_reuse = call.target.head, True
 
 
 def gates(call: Call) -> None:

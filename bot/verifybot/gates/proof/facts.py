@@ -16,8 +16,12 @@ from verifybot.model.paths import is_source
 from verifybot.model.report import Status, judge
 from verifybot.model.text import shorten, some
 from verifybot.syntax import Index, is_code
+from verifybot.toolchains.folder import Folder
+from verifybot.toolchains.resolve import resolve
 
 _OF_ONE_COMMIT = ("docs only", "tests only", "nothing breaks", "changed")
+_WORST_FIRST = (Standing.CONTRADICTED, Standing.UNVERIFIED, Standing.CONFIRMED)
+_TYPE_CHECKERS = ("mypy", "pyright", "tsc", "go", "cargo")
 
 
 def weigh_claims(sides: Sides, found: Found) -> list[Weighed]:
@@ -27,8 +31,10 @@ def weigh_claims(sides: Sides, found: Found) -> list[Weighed]:
     if context.request.refs.description is None and len(context.change.commits) > 1:
         said = [each for each in said if each.kind not in _OF_ONE_COMMIT]  # it need not hold for the branch
     facts = _Facts(sides, found)
-    weighed = [weigh(each.claim, facts.about(each)) for each in said]
-    for each, (claim, standing, fact) in zip(said, weighed, strict=True):
+    sentences: dict[str, list[Weighed]] = {}
+    for each in said:
+        claim, standing, fact = part = weigh(each.claim, facts.about(each))
+        sentences.setdefault(claim.text, []).append(part)
         quoted = f'The description says "{shorten(claim.text, 120)}", but {fact.text}.'
         if standing is Standing.CONTRADICTED:
             fix = "Make it true, or correct the description."
@@ -37,7 +43,8 @@ def weigh_claims(sides: Sides, found: Found) -> list[Weighed]:
         elif each.kind == "fix" and facts.proves_nothing():
             fix = "Add a test that fails without the fix."
             found.findings.append(Finding("proof/unproved-fix", weight(context), quoted, fix, key="fix"))
-    return weighed
+    # A sentence that claims several things is as true as the least true of them.
+    return [min(parts, key=lambda part: _WORST_FIRST.index(part.standing)) for parts in sentences.values()]
 
 
 class _Facts:
@@ -47,9 +54,9 @@ class _Facts:
     def about(self, statement: Statement) -> Iterator[Fact]:
         kinds: dict[str, Callable[[], Fact]] = {
             "fix": self._fix,
-            "tests pass": self._tests_pass,
-            "old tests pass": lambda: self._old_failure() or self._tests_pass(),
-            "lint passes": lambda: self._gate("lint_type"),
+            "tests pass": lambda: self._as_many(int(statement.subject[:9] or 0), self._tests_pass()),
+            "old tests pass": lambda: self._old_failure() or self._old_tests_pass(),
+            "lint passes": lambda: self._lint(statement.subject.lower()),
             "added tests": self._added_tests,
             "nothing breaks": lambda: self._old_failure() or self._api(),
             "docs only": lambda: self._only("documentation and comments", is_docs),
@@ -107,6 +114,35 @@ class _Facts:
         if fact.holds and found.lost:
             return Fact(None, f"{fact.text}, without {listed(found.lost)}")
         return fact
+
+    def _as_many(self, claimed: int, fact: Fact) -> Fact:
+        counted = re.search(r"([\d,]+) passed", fact.text)
+        fewer = fact.holds and counted and int(counted[1].replace(",", "")) < claimed
+        return Fact(None, f"{fact.text}, which is fewer than {claimed:,}") if fewer else fact
+
+    def _old_tests_pass(self) -> Fact:
+        fact, sides = self._tests_pass(), self.sides
+        edited = [p for p in (*sides.tests, *sides.inline) if p.endswith(".rs") and p in sides.base]
+        if fact.holds and edited:
+            return Fact(
+                None, f"only as edited: the base's tests in {some(edited)} were not run on the new code"
+            )
+        return fact
+
+    def _lint(self, named: str) -> Fact:
+        """`named` is a tool, `type` for any type checker, or empty for the whole gate."""
+        fact, result = self._gate("lint_type"), result_of(self.context, "lint_type")
+        if not named or result is None:
+            return fact
+        wanted, plan = _TYPE_CHECKERS if named == "type" else (named,), self.context.plan
+        behind = (resolve(c.command, Folder(self.sides.head, c.cwd)) for c in plan.checks_for("lint_type"))
+        if not any(tool.name.startswith(wanted) for each in behind for tool in each.tools):
+            return Fact(
+                None, f"{'no type checker was' if named == 'type' else f'{named} was not'} seen to run"
+            )
+        if own := [f for f in result.findings if f.blocks and f.rule.startswith(wanted)]:
+            return Fact(False, shorten(own[0].message, 160).rstrip("."))
+        return Fact(fact.holds or None, result.summary)
 
     def _old_failure(self) -> Fact | None:
         changed = self.found.changed

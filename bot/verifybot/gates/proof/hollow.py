@@ -24,6 +24,13 @@ _TAUTOLOGY = re.compile(
     | expect\({_LITERAL}\)\.toBe(?:Truthy|Defined)\(\)
     | if\ (?:false|(?P<d>{_VALUE})\ !=\ (?P=d))\ \{{[^}}]*\}}"""
 )
+_OUT_OF_REACH = re.compile(
+    r"""(?mx) ^(?P<at>[ \t]+)try:\n (?:(?P=at)[ \t].*\n|\n)++
+        (?P=at)except(?:\ (?:AssertionError|(?:Base)?Exception)(?:\ as\ \w+)?)?:\s+pass\b
+    | \btry\ ?\{ (?:[^{}]|\{[^{}]*+\})*+ \}\s*catch\ ?(?:\(\w*\))?\ ?\{\s*\}
+    | \A(?:[ \t]*@.*\n)*+ .*[:{]\n [ \t]+return;?\n (?s:.*)"""
+)
+"""Code whose failure is swallowed, and what follows a `return` that opens the body."""
 _WORDS = {
     "proof/no-assertion": ("asserts nothing", "assert nothing"),
     "proof/tautology": ("asserts only what is always true", "assert only what is always true"),
@@ -48,7 +55,7 @@ def hollow_tests(edited: Edited, found: Found) -> Iterator[Finding]:
 def _fault(edited: Edited, test: Written) -> str | None:
     if test.path.endswith(".go") and not test.name.startswith("Test"):
         return None  # an example is checked by its comment
-    body = test.text.replace(test.name, "_", 1)
+    body = _OUT_OF_REACH.sub("", test.text.replace(test.name, "_", 1))
     rest, tautologies = _TAUTOLOGY.subn("", body)
     if _ASSERTS.search(rest) or _calls_helper(edited, test.path, rest):
         return None

@@ -25,7 +25,9 @@ _RUST_TESTS = re.compile(r"(?s)#\[(?:cfg\([^\]]*\btest\b|(?:\w+::)?test\b).*")
 
 
 def is_docs(path: str) -> bool:
-    return re.search(_DOCS, path) is not None
+    """Below the root, a folder called docs may well be a part of the application."""
+    is_code = is_source(path) and not re.match(r"docs?/|.*(/conf\.py|\.config\.\w+)$", path)
+    return re.search(_DOCS, path) is not None and not is_code
 
 
 def serves_tests(path: str) -> bool:

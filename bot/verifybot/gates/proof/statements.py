@@ -14,12 +14,16 @@ _ONLY = (
     r"|{0}[ -]only(?: (?:changes?|pr|update|commit)\b| ?[:)\]]|\W*$)"
 )
 _PASS = r"(?: (?:still|now|all|are|is|both))* (?:pass(?:es|ed|ing)?|green|clean|succeeds?)\b"
+_AND = r"(?: and (?:the |all )?[\w-]+(?: checks?)?)?"
+_NAMED = r"`[^`\s]+`|[\w./-]+\.[a-z]\w*|\w+\(\)"
 _KINDS = {
     "command": rf"`[^`]+ [^`]+`{_PASS}|\b(?:ran|tested with|verified with) `[^`]+`",
     "old tests pass": rf"\bexisting (?:unit )?tests{_PASS}",
-    "tests pass": rf"(?:^\W*|(?<!existing )\b(?:all|the|\d+|and|new|unit|full) )(?:tests|test suite){_PASS}"
+    "tests pass": rf"(?:^\W*|(?<!existing )\b(?:all|the|(?P<what>\d+)|and|new|unit|full) )"
+    rf"(?:tests|test suite){_AND}{_PASS}"
     rf"|^\W*pytest{_PASS}",
-    "lint passes": rf"\b(?:lint(?:er|ing)?|type[ -]?checks?|mypy|ruff|eslint|tsc){_PASS}",
+    "lint passes": r"\b(?:lint(?:er|ing)?|(?P<what>type(?=[ -]?check)|mypy|ruff|eslint|tsc)"
+    rf"(?:[ -]?checks?)?)(?={_AND}{_PASS})",
     "added tests": r"\b(?:add(?:ed|s)?|wrote|includes?) (?:(?:an?|some|new|more|unit|regression|two|\d+) )*"
     r"(?:tests|test cases?|test(?= for| that| to|\W*$))\b"
     r"|\btests? (?:(?:were|was|are|been|have|has) )*added\b",
@@ -31,7 +35,7 @@ _KINDS = {
     r"(?:bug ?|hot)?fix(?:e[sd])?\b(?![-/.]\w)",
     "changed": r"(?:^\W*|\b(?:i|we|have|this|it|pr|also|and) )"
     r"(?P<verb>chang|updat|modif|edit|rewr|refactor|add|creat)(?:e|es|ed|s|y|ies|ied|ote|ites?)?"
-    r" (?:the )?(?:(?:file|function|method|class) )?(?P<what>`[^`\s]+`|[\w./-]+\.[a-z]\w*|\w+\(\))",
+    rf" (?:the )?(?:(?:file|function|method|class) )?(?P<what>{_NAMED})(?: and (?P<also>{_NAMED})\W*$)?",
 }
 _HEDGE = re.compile(
     r"(?i)\b(?:should|would|will|must|may|might|if|once|until|unless|when|whether|todo|please|before|"
@@ -97,9 +101,10 @@ def _read(clause: str) -> Iterator[Statement]:
             continue
         if re.match(r"(?i)\W*(?:no|n/a|none)\W*$", after) or (kind == "fix" and _is_no_bug(after)):
             continue
-        subject = match["what"] if kind == "changed" else match[0].split("`")[1] if kind == "command" else ""
-        verb = match["verb"].lower() if kind == "changed" else ""
-        yield Statement(Claim(clause.rstrip(".")), kind, subject.strip("`"), verb)
+        said = match.groupdict("")
+        first = match[0].split("`")[1] if kind == "command" else said.get("what", "")
+        for subject in (first, *filter(None, [said.get("also")])):
+            yield Statement(Claim(clause.rstrip(".")), kind, subject.strip("`"), said.get("verb", "").lower())
 
 
 def _is_no_bug(after: str) -> bool:

@@ -19,7 +19,7 @@ _SOURCES_OF = {
     "mjs": (".mts", ".d.mts"),
     "cjs": (".cts", ".d.cts"),
 }
-_BUILD_FOLDER = r"(?:^|/)(?:dist|build|out|lib|es|esm|cjs|node_modules|pkg|\.[\w-]+|\+types)(?:/|$)"
+_BUILD_FOLDER = r"(?:^|/)(?:dist|build|out|lib|es|esm|cjs|node_modules|pkg|\.[\w-]+|[+$]types)(?:/|$)"
 _BUILT_ENTRY = re.compile(
     r"^(?:\./)?(?:dist|lib|build|out)/(?:(?:esm?|cjs|types)/)?(.*?)(?:\.d)?(?:\.[cm]?[jt]s)?$"
 )
