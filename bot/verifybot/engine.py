@@ -113,7 +113,8 @@ def _run_side_by_side(context: Context) -> tuple[GateResult, ...]:
         for thread in (thread for thread in threads if thread not in first):
             thread.start()
         for thread in threads:
-            thread.join()
+            while thread.is_alive():  # A signal that lands on another thread waits until this one wakes.
+                thread.join(0.2)
     except BaseException:  # Ctrl-C, or the worker's time limit
         context.host.cancel.set()
         # An interrupted `join` marks its thread as ended, so the list of running threads is asked instead.

@@ -222,8 +222,10 @@ def test_an_interruption_leaves_no_process_and_no_folder(project, tmp_path, numb
     while not (tmp_path / "pid").exists() or not (tmp_path / "pid").read_text():
         time.sleep(0.05)
     sleeper = psutil.Process(int((tmp_path / "pid").read_text()))
-    process.send_signal(number)
-    assert b"interrupted" in process.communicate()[1] and process.returncode == 130
+    time.sleep(0.5)  # for the quick gates to end
+    # Linux may hand a signal to any thread, and hands it to this one if it is named.
+    os.kill(max(thread.id for thread in psutil.Process(process.pid).threads()[:2]), number)
+    assert b"interrupted" in process.communicate(timeout=60)[1] and process.returncode == 130
     assert not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE
     assert not list((tmp_path / "tmp").iterdir())
 
