@@ -1,3 +1,5 @@
+import textwrap
+
 from tests.proof.support import BUGGY, OFF_BY_ONE, THREE, messages, prove, proving, roles, standings
 from tests.support.samples import CALC, CALC_TESTS, PYTEST, contents, gates
 
@@ -173,3 +175,11 @@ def test_hunks_past_the_budget_are_counted(project):
     project.commit({"calc.py": CALC, TESTS: THREE})
     proof = prove(project).gate("proof")
     assert proof["findings"] == [] and proof["notRun"][0].startswith("1 of 1 hunk gave no result")
+
+
+def test_the_edit_that_is_quoted_is_the_tests_own_and_not_a_namesakes(project):
+    inner = "\n\nclass TestMore:\n    def test_add(self):\n        assert add(0, 0) == add(0, 0)\n"
+    tests = textwrap.dedent(CALC_TESTS) + inner
+    project.branch({**PYTEST, "tests/test_calc.py": tests})
+    project.commit({"calc.py": OFF_BY_ONE, "tests/test_calc.py": tests.replace("== 3", "== 4")})
+    assert messages(prove(project))[0].startswith("`test_add` expected `3` and now expects `4`")

@@ -61,12 +61,19 @@ class Tests:
         if not found and case.path and case.line:  # a title that is made at run time
             found = [test for test in self.all if test.path == case.path and case.line in test.lines]
         words = set(re.split(r"::| > ", case.id)) | set(case.id.split("."))
-        return max(reversed(found), key=lambda test: len(words & set(test.owners)), default=None)
+        return max(
+            reversed(found), key=lambda t: sum(1 if o in words else -0.1 for o in t.owners), default=None
+        )
 
     def like(self, test: Written, path: str) -> Written | None:
         """The same test in this tree, where its file is `path`."""
         found = [each for each in self.named(test.name) if (each.path, each.owners) == (path, test.owners)]
-        return next((each for each in found if each.text == test.text), found[-1] if found else None)
+        if len(found) < 2 or test.text in (each.text for each in found):
+            return max(found, key=lambda each: each.text == test.text, default=None)
+        # Titles that are made at run time may be written alike.
+        return max(
+            found[::-1][:_MOST_COMPARED], key=lambda each: _likeness(test.body, each.body), default=None
+        )
 
     def _read(self, path: str) -> list[Written]:
         outline = self.index.outline(path) or Outline()
