@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 from verifybot.core.change import Change
@@ -222,7 +223,8 @@ class Report:
 def map_text(report: Report, change: Callable[[str], str]) -> Report:
     """Applies `change` to all of a report's text that can be shown."""
     shown = ("gates", "plan", "notes", "routine_notes")
-    return replace(report, **{name: map_strings(getattr(report, name), change) for name in shown})
+    once = cache(change)  # findings repeat their rule, fix and path
+    return replace(report, **{name: map_strings(getattr(report, name), once) for name in shown})
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:

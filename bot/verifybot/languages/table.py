@@ -1,6 +1,7 @@
 """The table of languages. A new one takes a folder with a `description.py`, and a row here."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from verifybot.languages.data.description import DataLanguage
 from verifybot.languages.go.description import GoLanguage
@@ -36,6 +37,7 @@ def has_parser(path: str) -> bool:
     return ending(path) in language_of(path).grammars
 
 
+@lru_cache(maxsize=1 << 14)
 def is_code(path: str) -> bool:
     """Whether the file is in a programming language that can be outlined."""
     return has_parser(path) and bool(language_of(path).signatures)

@@ -10,6 +10,7 @@ from verifybot.core.git.tree import Tree
 from verifybot.core.plan import WORKSPACE, Check
 from verifybot.core.text.paths import is_below
 from verifybot.languages.toolchains.folder import Folder
+from verifybot.languages.toolchains.pre_commit import CONFIG
 from verifybot.languages.toolchains.projects import find_projects, make_checks, own_checks
 from verifybot.languages.toolchains.resolve import resolve
 from verifybot.languages.toolchains.settings import settings_text
@@ -17,8 +18,7 @@ from verifybot.rules.config.commands import CommandSection
 from verifybot.rules.config.schema import Config
 from verifybot.rules.declared.files import authority_over
 from verifybot.rules.load import Rules
-from verifybot.rules.workflows.authority import Settled, settle
-from verifybot.rules.workflows.plan import WorkflowPlan, workflow_plan
+from verifybot.rules.workflows.authority import Settled, WorkflowPlan, settle
 
 
 def declared_checks(rules: Rules, gates: Collection[str]) -> list[Check]:
@@ -76,6 +76,10 @@ def _checks(rules: Rules, gate: str) -> list[Check]:
 
 
 def workflows(rules: Rules) -> WorkflowPlan:
+    if not any(path.startswith((".github/workflows/", CONFIG)) for path in rules.detect_from.entries):
+        return WorkflowPlan()
+    from verifybot.rules.workflows.plan import workflow_plan  # slow to import
+
     return workflow_plan(rules.detect_from, rules.base_name)
 
 

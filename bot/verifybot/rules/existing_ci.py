@@ -1,8 +1,11 @@
 """Plans what is taken from the repository's own CI: what `from_checks` names, or the jobs we cannot run."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from verifybot.core.plan import Check, CiCheck
 from verifybot.core.text.paths import is_test_file
@@ -12,8 +15,9 @@ from verifybot.languages.toolchains.purposes import Purpose, purpose_by_name
 from verifybot.rules.commands import declared_checks, detected_checks, has_known_runner, settled, workflows
 from verifybot.rules.config.commands import ACTIONS_APP, DelegableSection
 from verifybot.rules.load import Rules
-from verifybot.rules.workflows.jobs import Artifact, Job, Leg, uploads_of
-from verifybot.rules.workflows.legs import LegReader
+
+if TYPE_CHECKING:
+    from verifybot.rules.workflows.jobs import Artifact, Job, Leg
 
 DELEGABLE = ("test", "lint_type")
 
@@ -101,7 +105,7 @@ def ci_checks(rules: Rules, gate: str, changed: Sequence[str]) -> list[CiCheck]:
 
 def _of_leg(rules: Rules, plain: CiCheck, job: Job, leg: Leg, changed: Sequence[str]) -> CiCheck:
     plan, name = workflows(rules), leg.check_name
-    uploads = [each.name for each in uploads_of([leg]) if _may_hold_reports(each)]
+    uploads = [each.name for each in leg.uploads if _may_hold_reports(each)]
     wanted = rules.config.gates.test.artifacts
     # Another workflow's job of the same name must not answer for one that has yet to start.
     namesakes = {
@@ -149,6 +153,8 @@ def trial_checks(rules: Rules, changed: Sequence[str]) -> list[Check]:
 
 
 def _without_services(rules: Rules, job: Job) -> Iterator[Check]:
+    from verifybot.rules.workflows.legs import LegReader  # slow to import
+
     for leg in [leg for leg in job.legs if leg.needs and not leg.elsewhere][:1]:
         reader = LegReader(job, replace(leg, needs=""), Folder(rules.detect_from, "."))
         for check in (check for check in reader.checks if check.gate == "test"):

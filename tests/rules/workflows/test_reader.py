@@ -8,7 +8,7 @@ import pytest
 from tests.rules.workflows.support import CI, job, tree_of, workflow
 from verifybot.rules.workflows.contexts import pull_request
 from verifybot.rules.workflows.expressions import may_hold, text_of
-from verifybot.rules.workflows.jobs import Artifact, uploads_of
+from verifybot.rules.workflows.jobs import Artifact
 from verifybot.rules.workflows.plan import workflow_plan
 from verifybot.rules.workflows.reader import read_workflows
 from verifybot.rules.workflows.triggers import trigger_of
@@ -85,7 +85,10 @@ def test_a_job_has_its_check_names_services_and_artifacts(project):
     entries = ("ubuntu-latest, pg", "ubuntu-latest, my", "windows-latest, pg", "macos-14, none")
     assert tests.check_names == tuple(f"tests ({entry})" for entry in entries)
     assert (tests.path, tests.line, tests.obstacle) == (CI, 4, "it needs the service db")
-    assert uploads_of(tests.legs)[:2] == [Artifact("r-1", ("a.xml",)), Artifact("r-", ("a.xml",))]
+    assert [leg.uploads[0] for leg in tests.legs[:2]] == [
+        Artifact("r-1", ("a.xml",)),
+        Artifact("r-", ("a.xml",)),
+    ]
     assert (local.check_names, local.workflow, local.obstacle) == (("local / ruff",), CI, "")
     assert "outside the repository" in outside.obstacle
 

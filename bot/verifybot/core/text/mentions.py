@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 _APART = r"\s`\"'<>|,;，。；：、（）【】「」“”—"
 _WORD = re.compile(rf"[^{_APART}]+")
@@ -18,14 +19,16 @@ def mentions_name(text: str, name: str) -> bool:
     return at >= 0
 
 
-def paths_in(text: str) -> list[str]:
+@lru_cache(maxsize=256)  # several checks ask about one line in turn
+def paths_in(text: str) -> tuple[str, ...]:
     """The words that look like paths, without the brackets, remarks and line numbers around them."""
     text = re.sub(r"\]\([^()\s]*\)(?!/)", "]", text.replace("\\_", "_").replace("\\", "/"))
-    words = (re.sub(r"(?:\(\w*\)?|:\d[\d-]*)$", "", word.rstrip(".:")) for word in _WORD.findall(text))
+    marked = (word for word in _WORD.findall(text) if "." in word or "/" in word)
+    words = (re.sub(r"(?:\(\w*\)?|:\d[\d-]*)$", "", word.rstrip(".:")) for word in marked)
     # Chinese puts no space between a sentence and a path, but a path may be Chinese too.
     forms = (form for word in words for form in dict.fromkeys((word, _BESIDE.sub("", word))))
     found = (_unwrapped(form).removeprefix("./") for form in forms)
-    return [word for word in found if re.search(r"\w/|\.[A-Za-z]", word)]
+    return tuple(word for word in found if re.search(r"\w/|\.[A-Za-z]", word))
 
 
 def _unwrapped(word: str) -> str:

@@ -53,7 +53,8 @@ def absent_export(audit: Audit, text: str) -> str | None:
 
 def _subject(text: str) -> str | None:
     word = next(iter(paths_in(text)), "")
-    leads = re.match(rf"[\W\d]*(?:(?i:created|added|new|file)\W+)?{re.escape(word)}", text.replace("\\", "/"))
+    before, found, _ = text.replace("\\", "/").partition(word) if word else ("", "", "")
+    leads = found and re.fullmatch(r"[\W\d]*(?:(?i:created|added|new|file)\W+)?", before)
     return word if leads and is_file_name(word) and MANIFEST not in word else None
 
 

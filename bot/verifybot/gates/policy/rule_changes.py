@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from verifybot.core.errors import ConfigError
 from verifybot.core.plan import Check
@@ -22,8 +23,10 @@ from verifybot.rules.declared.checks import required_checks
 from verifybot.rules.existing_ci import DELEGABLE, delegated_jobs
 from verifybot.rules.load import Rules, config_file, resolve_config
 from verifybot.rules.workflows.calls import fan_out
-from verifybot.rules.workflows.jobs import Job
 from verifybot.rules.workflows.options import essence
+
+if TYPE_CHECKING:
+    from verifybot.rules.workflows.jobs import Job
 
 
 def rule_changes(context: Context, own: Configured | None) -> list[RuleEdit]:
@@ -159,7 +162,7 @@ def _path_filters(before: Rules, after: Rules, checks: list[Check]) -> Iterator[
                 )
 
 
-def _starts(jobs: list[Job], path: str) -> bool:
+def _starts(jobs: "list[Job]", path: str) -> bool:
     return any(job.trigger.admits([path]) for job in jobs)
 
 

@@ -210,6 +210,7 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
+@lru_cache(maxsize=1 << 14)
 def join(*parts: str) -> str:
     """A normalised path in which the root is the empty name. One that leaves the tree starts with `..`."""
     path = posixpath.normpath(posixpath.join("", *parts))

@@ -14,7 +14,7 @@ _GO = re.compile(rf"(?!{_GO_READS})//.*|/\*(?s:.*?)(?:\*/|\Z)|({_GO_READS}|{_STR
 _DOCSTRING = re.compile(
     rf"(?m)^[ \t]*+(?:async )?(?:def |class |\)).*: *\n\s*+(?P<text>[rR]?(?:{_STRING})) *$"
 )
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_DOCUMENTED = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 def tokens(path: str, text: str) -> list[str]:
@@ -37,8 +37,10 @@ def undocumented(path: str, text: str) -> str:
 
 def same_program(path: str, old: str, new: str) -> bool:
     if path.endswith((".py", ".pyi")):
-        before = _python(old)
-        return before is not None and before == _python(new)
+        before, after = _python(old), _python(new)
+        if before is None or after is None or len(before) != len(after):
+            return False
+        return all(_dump(one) == _dump(other) for one, other in zip(before, after, strict=True))
     return tokens(path, old) == tokens(path, new)
 
 
@@ -46,14 +48,18 @@ def _lexer(path: str) -> re.Pattern[str]:
     return _PYTHON if path.endswith((".py", ".pyi", ".rb")) else _GO if path.endswith(".go") else _OTHERS
 
 
-def _python(text: str) -> str | None:
+def _python(text: str) -> list[ast.stmt] | None:
     """Indentation has meaning there, and docstrings have none."""
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(text)
     except (SyntaxError, ValueError, RecursionError):
         return None
-    for node in ast.walk(module):
+    return module.body[ast.get_docstring(module) is not None :]
+
+
+def _dump(statement: ast.stmt) -> str:
+    for node in ast.walk(statement):
         if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
             del node.body[0]
-    return ast.dump(module)
+    return ast.dump(statement)

@@ -1,8 +1,11 @@
 """Settles, for a gate, what the workflows decide and what they leave to detection."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from verifybot.core.git.tree import Tree
 from verifybot.core.plan import Check, Omitted
@@ -10,12 +13,25 @@ from verifybot.core.text.paths import is_below
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.purposes import Purpose, purpose_of_step
 from verifybot.languages.toolchains.resolve import resolve
-from verifybot.rules.workflows.jobs import Job
-from verifybot.rules.workflows.left_out import LeftOut
-from verifybot.rules.workflows.plan import WorkflowPlan
+
+if TYPE_CHECKING:
+    from verifybot.rules.workflows.jobs import Job
+    from verifybot.rules.workflows.left_out import LeftOut
 
 _SELECTS = re.compile(r"test .*(-[mk] |--doctest|\w/\w)")
 """A command that picks some tests out. It cannot stand for a job that we could not follow."""
+
+
+@dataclass(frozen=True, slots=True)
+class WorkflowPlan:
+    jobs: tuple[Job, ...] = ()
+    checks: tuple[Check, ...] = ()
+    left_out: tuple[tuple[Job, LeftOut], ...] = ()
+    faults: tuple[str, ...] = ()
+
+    def jobs_of(self, check: Check) -> list[Job]:
+        """Those that run the check's command, or one that comes to the same."""
+        return [job for job in self.jobs if check.origin and job.key in check.origin.jobs]
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """A workflow's jobs as data, with their expressions filled in."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from verifybot.core.text.manifests import strings
@@ -55,6 +55,15 @@ class Leg:
         """Why we cannot run it; empty if nothing in the job's own settings is in the way."""
         return self.elsewhere or (self.needs and f"it needs {self.needs}")
 
+    @property
+    def uploads(self) -> list[Artifact]:
+        return [
+            Artifact(
+                each.get("name", "artifact").replace(UNKNOWN_MARK, "*"), tuple(strings(each.get("path")))
+            )
+            for each in (step.inputs for step in self.steps if step.uses == "actions/upload-artifact")
+        ]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Job:
@@ -94,11 +103,3 @@ class Job:
     @property
     def key(self) -> str:
         return f"{self.workflow} {self.path}:{self.line}"
-
-
-def uploads_of(legs: Iterable[Leg]) -> list[Artifact]:
-    uploads = (step.inputs for leg in legs for step in leg.steps if step.uses == "actions/upload-artifact")
-    return [
-        Artifact(each.get("name", "artifact").replace(UNKNOWN_MARK, "*"), tuple(strings(each.get("path"))))
-        for each in uploads
-    ]

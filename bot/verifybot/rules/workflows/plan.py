@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from verifybot.core.git.tree import Tree
@@ -11,6 +11,7 @@ from verifybot.core.text.strings import one_line, shorten
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.resolve import resolve
 from verifybot.rules.workflows.actions import checks_out_elsewhere, hosted_hooks, is_chore
+from verifybot.rules.workflows.authority import WorkflowPlan
 from verifybot.rules.workflows.jobs import Job, Leg
 from verifybot.rules.workflows.left_out import LeftOut
 from verifybot.rules.workflows.legs import LegReader
@@ -28,18 +29,6 @@ _NOT_OUR_BUILD = re.compile(
 )
 _BROWSER = re.compile(r"(playwright|cypress|browsers) install|setup-(chrome|firefox|edge|gecko)")
 _MOST_LEGS = 40
-
-
-@dataclass(frozen=True, slots=True)
-class WorkflowPlan:
-    jobs: tuple[Job, ...] = ()
-    checks: tuple[Check, ...] = ()
-    left_out: tuple[tuple[Job, LeftOut], ...] = ()
-    faults: tuple[str, ...] = ()
-
-    def jobs_of(self, check: Check) -> list[Job]:
-        """Those that run the check's command, or one that comes to the same."""
-        return [job for job in self.jobs if check.origin and job.key in check.origin.jobs]
 
 
 @lru_cache(maxsize=16)
