@@ -19,6 +19,8 @@ from verifybot.core.text.strings import plural, shorten, some
 from verifybot.gates import symptoms
 from verifybot.gates.context import Context
 from verifybot.languages.output import diagnostics
+from verifybot.languages.toolchains.vocabularies import VOCABULARIES
+from verifybot.languages.toolchains.vocabulary import other_version
 from verifybot.runs.run import Run
 
 _MOST_SHOWN = 20
@@ -68,7 +70,15 @@ def may_be_our_setup(context: Context, run: Run) -> bool:
 
 def unlike_ci(context: Context, run: Run) -> str:
     """The fix for such a failure."""
-    lacks = run.check.origin.lacks if run.check.origin else ()
+    origin, here = run.check.origin, []
+    if origin and not (context.change.in_place or context.host.executor.isolated):
+        wanted = dict(origin.versions)
+        here = [
+            f"{v.runtime} {wanted[v.ecosystem]}"
+            for v in VOCABULARIES
+            if other_version(v, wanted.get(v.ecosystem, ""))
+        ]
+    lacks = [each for each in origin.lacks if each not in here] if origin else []
     cause = f"CI also has {some(lacks)}" if lacks else "CI may have other tools, or older packages"
     if os.geteuid() == 0 and not context.host.executor.isolated:
         cause += ", and does not run as root"

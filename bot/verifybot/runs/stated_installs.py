@@ -79,7 +79,7 @@ def _add(
         entry.tools |= tools
         entry.commands += [""] if is_unread or kind not in homes else []
         entry.versions.append((check.gate == "lint_type", version))
-        entry.stated |= bool(version and kind.one_environment and kind.install(project.folder, ()))
+        entry.stated |= bool(version and kind.install(project.folder, ()))
 
 
 def _origin(tree: Tree, check: Check) -> Origin:

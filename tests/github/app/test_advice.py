@@ -66,3 +66,15 @@ def test_faults_are_tried_in_the_sandbox_and_a_survivor_is_shown_at_its_place(st
     assert "noticed 2 of 3 faults in the changed code" in pull.comment
     [note] = [each for each in pull.signals.annotations if "grams >= 100" in each["message"]]
     assert (note["path"], note["start_line"], note["annotation_level"]) == ("shop.py", 2, "notice")
+
+
+def test_the_check_passes_before_the_new_tests_are_tried_on_the_old_code(hasty, tmp_path):
+    waiting = f'not hasattr(shop, "fee") and not __import__("os").path.exists("{tmp_path}/go")'
+    pull = weakly_tested(hasty, f'while {waiting}: __import__("time").sleep(0.05)')
+    try:
+        hasty.wait_for(lambda: pull.check and pull.check.conclusion and pull.comment)
+        assert pull.check.conclusion == "success" and "need the new code" not in pull.comment
+    finally:
+        (tmp_path / "go").touch()
+    hasty.settle(pull)
+    assert pull.check.conclusion == "success" and "need the new code" in pull.comment

@@ -1,5 +1,7 @@
 """The workflows' commands decide the verdict, and nothing else does."""
 
+import shutil
+
 import pytest
 
 from tests.rules.workflows.support import CI, job, workflow
@@ -138,3 +140,19 @@ def test_an_edit_to_what_ci_runs_is_a_change_of_rules(project, change):
 def test_other_edits_are_no_change_of_rules(project, change):
     project.branch(LINTED).commit(change)
     assert project.check(gates=["policy"]).found("policy") == []
+
+
+def test_a_checkout_gets_the_workflows_node_from_a_version_manager(project, tmp_path):
+    for version in ("97.9.0", "97.10.0", "98.0.0"):
+        (node := tmp_path / f"nvm/versions/node/v{version}/bin/node").parent.mkdir(parents=True)
+        node.write_text(f'#!/bin/sh\nSTARTED_AS={version} exec {shutil.which("node")} "$@"\n')
+        node.chmod(0o755)
+    test = "require('node:test')('a', () => require('assert').equal(process.env.STARTED_AS, '97.10.0'))"
+    setup = {"uses": "actions/setup-node@v4", "with": {"node-version": "97.x"}}
+    project.branch({"package.json": "{}", "a.test.js": test} | workflow(setup, "node --test"))
+    project.commit({"a.js": "1\n"})
+    result = project.check("--head", "HEAD", gates=["test"])
+    assert result.status == "incomplete"
+    assert "CI also has Node 97" in result.gate("test")["findings"][0]["fix"]
+    result = project.check("--head", "HEAD", gates=["test"], env={"NVM_DIR": str(tmp_path / "nvm")})
+    assert result.status == "passed"

@@ -13,17 +13,25 @@ from verifybot.core.text.patterns import Permission
 from verifybot.gates.context import Context
 from verifybot.gates.contract.selection import select
 from verifybot.rules.contract.paths import is_task_list
+from verifybot.rules.request import Issue
 
 
 def run(context: Context) -> Outcome:
     parts = [_contracts(context)]
-    lists = _task_lists(context)
-    issues = context.request.issues if context.config.gates.contract.issues != "off" else ()
-    if (lists or issues) and not context.request.tasks:
+    if is_asked_for(context):
         from verifybot.gates.contract.asked import hold_to_what_was_asked
 
-        parts += hold_to_what_was_asked(context, lists, issues)
+        parts += hold_to_what_was_asked(context, _task_lists(context), _issues(context))
     return _together(parts) if parts[1:] else parts[0]
+
+
+def is_asked_for(context: Context) -> bool:
+    """Whether the change is held to a task list or an issue, for which its tests' proof is evidence."""
+    return bool(_task_lists(context) or _issues(context)) and not context.request.tasks
+
+
+def _issues(context: Context) -> Sequence[Issue]:
+    return context.request.issues if context.config.gates.contract.issues != "off" else ()
 
 
 def _contracts(context: Context) -> Outcome:

@@ -1,6 +1,7 @@
 """The `proof` gate: do the tests prove the change, and are its claims true?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from verifybot.core.claims import CheckedClaim, ClaimStatus, side_by_side
 from verifybot.core.findings import Unread
@@ -9,9 +10,10 @@ from verifybot.core.report import Outcome
 from verifybot.core.sections import Section
 from verifybot.core.text.strings import plural
 from verifybot.gates.context import Context
+from verifybot.gates.contract import is_asked_for
 from verifybot.gates.proof.approval import for_approval
 from verifybot.gates.proof.cannot_fail import hollow_tests
-from verifybot.gates.proof.cross_runs import cross_run
+from verifybot.gates.proof.cross_runs import look_for_bent_tests, look_for_proof
 from verifybot.gates.proof.definitions import Edited
 from verifybot.gates.proof.facts import weigh_claims
 from verifybot.gates.proof.inventory import listed
@@ -29,9 +31,10 @@ def meanwhile(context: Context) -> None:
     if context.plan.checks_for("test") and not (context.change.in_place or context.request.hold_code):
         sides = Sides(context)
         if sides.tests and sides.code and context.runs.launcher.under_way.wait(2):
-            context.runs.sites.prepare(sides.new_tests_on_old_code)
             if of_old_tests(sides, Edited(sides)) != []:
                 context.runs.sites.prepare(sides.old_tests_on_new_code)
+            if _proof_may_decide(context):
+                context.runs.sites.prepare(sides.new_tests_on_old_code)
 
 
 def run(context: Context) -> Outcome:
@@ -39,15 +42,37 @@ def run(context: Context) -> Outcome:
         return Outcome("Nothing changed", skipped=True)
     sides, found = Sides(context), Observations()
     edited = Edited(sides)
-    cross_run(sides, edited, found)
-    found.findings += [*hollow_tests(edited, found), *loosened(context), *suppressions(context)]
-    note_tailored(sides, edited, found)
-    weighed = weigh_claims(sides, edited, found)
+    look_for_bent_tests(sides, edited, found)
+
+    def with_proof() -> Outcome:
+        look_for_proof(sides, edited, found)
+        found.findings += [*hollow_tests(edited, found), *loosened(context), *suppressions(context)]
+        note_tailored(sides, edited, found)
+        weighed = weigh_claims(sides, edited, found)
+        return with_faults(_outcome(sides, edited, found, weighed), sides, edited, found)
+
+    def advice() -> Outcome:
+        whole = with_proof()
+        return whole.advice() if whole.advice else whole
+
+    if _proof_may_decide(context) or not (found.crossed and (sides.tests or sides.support)):
+        return with_proof()
+    first = _outcome(sides, edited, found, weigh_claims(sides, edited, found))
+    summary = "The change's tests have yet to be tried on the old code" if first.skipped else first.summary
+    return replace(first, summary=summary, advice=advice)
+
+
+def _proof_may_decide(context: Context) -> bool:
+    """Otherwise the verdict does not wait for the runs that look for it."""
+    return context.is_blocking("proof") or ("contract" in context.gates and is_asked_for(context))
+
+
+def _outcome(sides: Sides, edited: Edited, found: Observations, weighed: Sequence[CheckedClaim]) -> Outcome:
     settled = any(each.status is not ClaimStatus.UNVERIFIED for each in weighed)
-    if "test" in context.ci and not found.suites:
+    if "test" in sides.context.ci and not found.suites:
         settled = False  # a claim that CI confirms is no proof
     findings = for_approval(sides, found)
-    first = Outcome(
+    return Outcome(
         _summary(sides, found, weighed),
         findings,
         list(dict.fromkeys(found.evidence)),
@@ -58,7 +83,6 @@ def run(context: Context) -> Outcome:
         sections=[Section("Claims", (side_by_side(weighed),))] if weighed else (),
         shown=_shown(found),
     )
-    return with_faults(first, sides, edited, found)
 
 
 def _summary(sides: Sides, found: Observations, weighed: Sequence[CheckedClaim]) -> str:

@@ -8,12 +8,12 @@ from verifybot.core.text.strings import shorten, some
 from verifybot.gates.commands import Judged
 from verifybot.gates.context import Context
 from verifybot.gates.proof.definitions import Edited
-from verifybot.gates.proof.earlier import try_earlier_tests
+from verifybot.gates.proof.earlier import remember_failures, try_earlier_tests
 from verifybot.gates.proof.inventory import take_inventory
 from verifybot.gates.proof.missing import base_if_some_stopped
 from verifybot.gates.proof.new_tests import try_new_tests
 from verifybot.gates.proof.observations import Observations
-from verifybot.gates.proof.old_tests import old_tests_under_way, try_old_tests
+from verifybot.gates.proof.old_tests import try_old_tests
 from verifybot.gates.proof.red_tests import try_red_tests
 from verifybot.gates.proof.sides import Sides, is_docs
 from verifybot.gates.proof.statements import statements
@@ -24,7 +24,8 @@ from verifybot.languages.output.types import CaseStatus
 from verifybot.rules.commands import workflows
 
 
-def cross_run(sides: Sides, edited: Edited, found: Observations) -> None:
+def look_for_bent_tests(sides: Sides, edited: Edited, found: Observations) -> None:
+    """The runs that may hold a merge."""
     context = sides.context
     planned = context.plan.checks_for("test")
     checks = [check for check in planned if not (check.once or check.advisory or check.needs)]
@@ -39,14 +40,21 @@ def cross_run(sides: Sides, edited: Edited, found: Observations) -> None:
     )
     for trials in suites:
         (_cross if sides.touches_tests else _look_for_stopped)(sides, edited, trials, found)
-        try_earlier_tests(sides, edited, trials, found)
-    for trials in suites:
-        if not (found.proving or found.needing or found.held) and _claims_a_fix(sides):
-            try_red_tests(trials, found)
+        remember_failures(sides, trials)
     if sides.touches_tests:
         suites = [*suites, *_try_without_ci(sides, edited, suites, found)]
         _note_the_rest(sides, edited, suites, found)
         _note_left_to_ci(sides, edited, suites, found)
+
+
+def look_for_proof(sides: Sides, edited: Edited, found: Observations) -> None:
+    """The runs that only advise, unless the gate blocks."""
+    for trials in found.crossed:
+        try_new_tests(sides, edited, trials, found)
+    for trials in found.suites:
+        try_earlier_tests(sides, edited, trials, found)
+        if not (found.proving or found.needing or found.held) and _claims_a_fix(sides):
+            try_red_tests(trials, found)
 
 
 def _claims_a_fix(sides: Sides) -> bool:
@@ -62,13 +70,7 @@ def _cross(sides: Sides, edited: Edited, trials: Trials, found: Observations) ->
         )
         found.findings.append(unverified("proof/no-result", message, "Make the tests run."))
         return
-    if trials.own(sides.inline):
-        found.not_run.append("Tests inside source files are not tried on the base's code.")
-    elif head.suite is None:
-        found.not_run.append(f"{head.run.title} does not name its tests, so none can prove the change.")
-    else:
-        with old_tests_under_way(sides, edited, trials):
-            try_new_tests(sides, edited, trials, found)
+    found.crossed.append(trials)
     try_old_tests(sides, edited, trials, found)
 
 

@@ -36,11 +36,8 @@ class _Push(TypedDict):
 
 
 def try_earlier_tests(sides: Sides, edited: Edited, trials: Trials, found: Observations) -> None:
-    request, change = sides.context.request, sides.context.as_written.change
-    key = digest(request.thread or f"branch {change.branch or ''}", trials.check.name)
-    pushes = _recalled(sides, key)
     said = {case.id for case in (*found.changed, *trials.head.failed)}
-    forms = [(push["files"], push["failed"], None) for push in pushes]
+    forms = [(push["files"], push["failed"], None) for push in _recalled(sides, trials)]
     for files, failed, commit in [*forms, *((files, [], at) for files, at in _committed(sides, edited))]:
         other = {p: ("100644", text.encode()) for p, text in files.items() if text != sides.head.text(p)}
         scope = trials.own([path for path in files if is_test_file(path)])
@@ -58,16 +55,19 @@ def try_earlier_tests(sides: Sides, edited: Edited, trials: Trials, found: Obser
         if bent := [case for case in still if case.id in failed and _was_edited(edited, tests, case, trials)]:
             found.findings.append(_finding(edited, tests, bent))
             said.update(case.id for case in bent)
-    if request.counts_round:
-        _remember(sides, key, pushes, trials.head.failed)
 
 
-def _recalled(sides: Sides, key: str) -> list[_Push]:
+def _key(sides: Sides, trials: Trials) -> str:
+    branch = sides.context.as_written.change.branch
+    return digest(sides.context.request.thread or f"branch {branch or ''}", trials.check.name)
+
+
+def _recalled(sides: Sides, trials: Trials) -> list[_Push]:
     """Newest first. A branch's name may be used again for other work; a pull request's is not."""
     context, pushes = sides.context, []
     change = context.as_written.change
     with suppress(DamagedRecord):
-        pushes = (context.host.store.get(_KIND, key) or {}).get("pushes", [])
+        pushes = (context.host.store.get(_KIND, _key(sides, trials)) or {}).get("pushes", [])
     commits = {commit.sha for commit in change.commits}
     return [
         push
@@ -76,16 +76,19 @@ def _recalled(sides: Sides, key: str) -> list[_Push]:
     ]
 
 
-def _remember(sides: Sides, key: str, pushes: Sequence[_Push], failures: Sequence[Case]) -> None:
+def remember_failures(sides: Sides, trials: Trials) -> None:
     context, change = sides.context, sides.context.as_written.change
-    failed = [case.id for case in failures if not misses_a_name(case)]
-    files = _texts(sides.head, [*sides.tests, *sides.support]) if failed else {}
+    failed = [case.id for case in trials.head.failed if not misses_a_name(case)]
+    if not (failed and context.request.counts_round):
+        return
+    files = _texts(sides.head, [*sides.tests, *sides.support])
     files = {path: text for path, text in files.items() if context.redactor.redact(text) == text}
     if not files or sum(map(len, files.values())) > _MOST_CHARACTERS:
         return
     newest = _Push(head=change.head, merge_base=change.merge_base, files=files, failed=failed)
-    older = [push for push in pushes if not set(push["failed"]).issubset(failed)]
-    context.host.store.put(_KIND, key, {"pushes": [newest, *older][:_MOST_PUSHES]}, keep_for=30 * DAY)
+    older = [push for push in _recalled(sides, trials) if not set(push["failed"]).issubset(failed)]
+    record = {"pushes": [newest, *older[:_MOST_PUSHES]]}
+    context.host.store.put(_KIND, _key(sides, trials), record, keep_for=30 * DAY)
 
 
 def _committed(sides: Sides, edited: Edited) -> Iterator[tuple[Mapping[str, str], Tree]]:

@@ -17,6 +17,14 @@ _WHAT = "The change's tests on the base's code"
 
 
 def try_new_tests(sides: Sides, edited: Edited, trials: Trials, found: Observations) -> None:
+    if trials.own(sides.inline):
+        found.not_run.append("Tests inside source files are not tried on the base's code.")
+        return
+    if trials.head.suite is None:
+        found.not_run.append(
+            f"{trials.head.run.title} does not name its tests, so none can prove the change."
+        )
+        return
     scope = trials.own(of_new_tests(sides))
     if scope == [] or sides.new_tests_on_old_code is sides.head or not trials.head.having(CaseStatus.PASSED):
         return
@@ -43,6 +51,8 @@ def try_new_tests(sides: Sides, edited: Edited, trials: Trials, found: Observati
     found.tried_new = True
     found.needing += [*needing, *(case for case in others if case.load_error)]
     found.proving += [case for case in others if not case.load_error]
+    heirs = {edited.successor(old) for old in set(map(edited.old.of, found.changed)) if old} - {None}
+    found.rewritten |= {case for case in found.proving if edited.new.of(case) in heirs}
 
 
 def _all_skip(edited: Edited, head: Results) -> bool:

@@ -28,6 +28,8 @@ class Observations(Judged):
     """Whether the change's tests gave results on the base's code."""
     suites: list[Trials] = field(default_factory=list)
     """The test commands that can run on other trees."""
+    crossed: list[Trials] = field(default_factory=list)
+    """The test commands whose old tests were tried."""
     has_other_suites: bool = False
     tailored: bool = False
     """The new code seems written for its tests, so they prove nothing."""

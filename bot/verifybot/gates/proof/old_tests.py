@@ -1,15 +1,11 @@
 """The base's tests and test settings on the new code: which of them are green only through an edit?"""
 
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from verifybot.core.findings import Finding, Reason, digest
-from verifybot.core.git.tree import Tree
 from verifybot.core.text.paths import folder_of
 from verifybot.core.text.strings import last_lines, shorten
-from verifybot.gates.commands import Judged
 from verifybot.gates.proof.definitions import Edited
 from verifybot.gates.proof.edits import Cause, cause_of
 from verifybot.gates.proof.inventory import label, listed, take_inventory, tests_dropped
@@ -43,16 +39,6 @@ def try_old_tests(sides: Sides, edited: Edited, trials: Trials, found: Observati
         take_inventory(sides, edited, before, trials.head, found, crossed)
 
 
-@contextmanager
-def old_tests_under_way(sides: Sides, edited: Edited, trials: Trials) -> Iterator[None]:
-    """Runs them during the block, where runs cannot meet. `try_old_tests` then finds the result there."""
-    with ThreadPoolExecutor(1) as pool:
-        if sides.context.host.executor.isolated and (scope := _scope(sides, edited, trials)) != []:
-            ahead = Trials(sides.context, trials.check, Judged())
-            pool.submit(_first_run, ahead, sides.old_tests_on_new_code, sides.base, scope)
-        yield
-
-
 def _scope(sides: Sides, edited: Edited, trials: Trials) -> Scope:
     had_tests = sides.inline or sides.doctests or any(map(serves_tests, sides.base.entries))
     if not had_tests or sides.old_tests_on_new_code is sides.head:
@@ -60,10 +46,6 @@ def _scope(sides: Sides, edited: Edited, trials: Trials) -> Scope:
     scope = trials.own(of_old_tests(sides, edited))
     # Naming a file that the command leaves out would run tests which nobody asked for.
     return None if scope and not runs_in(trials.head, sides.head, scope) else scope
-
-
-def _first_run(trials: Trials, tree: Tree, base: Tree, scope: Scope) -> Results:
-    return trials.on_base(scope) if tree is base else trials.on(tree, scope, "old-tests")
 
 
 class _CrossRun:
@@ -90,7 +72,9 @@ class _CrossRun:
         return results
 
     def _run(self) -> Results:
-        results = _first_run(self.trials, self.sides.old_tests_on_new_code, self.sides.base, self.scope)
+        tree, trials = self.sides.old_tests_on_new_code, self.trials
+        is_base = tree is self.sides.base
+        results = trials.on_base(self.scope) if is_base else trials.on(tree, self.scope, "old-tests")
         failures: list[Case] = []
         for _ in range(_MOST_REWRITES):
             if not (broken := self._broken(results)):
@@ -147,8 +131,6 @@ class _CrossRun:
             cause = cause_of(sides, edited, case, self.head.status(case))
             groups.setdefault((cause.kind, cause.path, case.id in red), []).append((case, cause))
         found.changed += broken
-        heirs = {edited.successor(old) for old in set(map(edited.old.of, broken)) if old} - {None}
-        found.rewritten |= {case for case in found.proving if edited.new.of(case) in heirs}
         for (_, _, was_red), group in groups.items():
             paths = [path for case, _ in group for path in self._files_of(case)]
             found.hold(_changed(sides, group, was_red), paths)

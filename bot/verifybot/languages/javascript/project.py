@@ -9,7 +9,7 @@ from dataclasses import replace
 from verifybot.core.text.manifests import dig
 from verifybot.languages.javascript import installing
 from verifybot.languages.javascript.description import JavaScriptLanguage
-from verifybot.languages.javascript.vocabulary import TOOLS_FOLDER
+from verifybot.languages.javascript.vocabulary import TOOLS_FOLDER, VOCABULARY
 from verifybot.languages.javascript.workspaces import member_globs
 from verifybot.languages.toolchains.ecosystem import (
     Aid,
@@ -26,6 +26,7 @@ from verifybot.languages.toolchains.resolve import resolve
 from verifybot.languages.toolchains.settings import declaration
 from verifybot.languages.toolchains.tool import SettingsSource, Tool
 from verifybot.languages.toolchains.tools import TOOLS, tools_of
+from verifybot.languages.toolchains.vocabulary import other_version
 
 _MANIFEST = "package.json"
 _PNPM_RELEASES = {"5": ("7", "6|7"), "6": ("8", "8"), "9": ("10", "9|1[0-9]")}
@@ -181,6 +182,8 @@ class Node(Ecosystem):
     ) -> Install | None:
         detected = self.install(folder, tools)
         assert detected
+        if node := other_version(VOCABULARY, version):
+            detected = replace(detected, inputs=(*detected.inputs, node), path=(*detected.path, node))
         stated = [command for command in commands if TOOLS_FOLDER not in command]
         if not stated or "" in stated:
             return replace(

@@ -27,7 +27,7 @@ from verifybot.languages.toolchains.settings import declaration
 from verifybot.languages.toolchains.shell import Call
 from verifybot.languages.toolchains.tool import Tool
 from verifybot.languages.toolchains.tools import TOOLS, tools_of
-from verifybot.languages.toolchains.vocabulary import machine_version
+from verifybot.languages.toolchains.vocabulary import machine_version, other_version
 
 _FOR_TESTS = re.compile(r"(?i)(^|[^a-z])(tests?|testing)([^a-z]|$)")
 _FOR_DEVELOPMENT = re.compile(r"(?i)(^|[^a-z])(dev|develop|development)([^a-z]|$)")
@@ -184,9 +184,9 @@ def _with_python(create: str, version: str, folder: Folder) -> str:
     own = machine_version(VOCABULARY)
     too_old = floor and own and int(floor[1][2:]) > int(own.partition(".")[2])
     wanted = dict.fromkeys(filter(None, [version * (version != own), floor[1] if floor and too_old else ""]))
-    # pyenv has a program for each of its versions, and runs it only when it is told to.
-    tries = [f"PYENV_VERSION={each} {create.replace('python3', f'python{each}', 1)}" for each in wanted]
-    return " || ".join([*tries, create])
+    folders = {each: other_version(VOCABULARY, each) for each in wanted}
+    programs = (shlex.quote(posixpath.join(folder, f"python{each}")) for each, folder in folders.items())
+    return " || ".join([*(create.replace("python3", program, 1) for program in programs), create])
 
 
 def _detected_commands(root: Folder, tools: Collection[Tool]) -> list[str]:

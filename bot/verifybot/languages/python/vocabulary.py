@@ -46,6 +46,14 @@ VOCABULARY = Vocabulary(
     "python",
     runtime="Python",
     version_command=("python3", "--version"),
+    version_folders=(
+        "$PYENV_ROOT/versions/{}.*/bin",
+        "$HOME/.pyenv/versions/{}.*/bin",
+        "$HOME/.local/share/uv/python/cpython-{}.*/bin",
+        "$HOME/.asdf/installs/python/{}.*/bin",
+        "$HOME/.local/share/mise/installs/python/{}.*/bin",
+        "$RUNNER_TOOL_CACHE/Python/{}.*/*/bin",
+    ),
     version_keys=r"py(thon)?([-_]?ver(sion)?)?",
     version_inputs=dict.fromkeys(
         ("actions/setup-python", "astral-sh/setup-uv", "pdm-project/setup-pdm"), "python-version"

@@ -1,5 +1,7 @@
 """What a language tells the reader of workflows: what its programs are for, and how to follow them."""
 
+import glob
+import os
 import re
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
@@ -68,6 +70,8 @@ class Vocabulary:
     version_command: tuple[str, ...] = ()
     version_parts: int = 2
     """How many numbers of a version tell its releases apart."""
+    version_folders: tuple[str, ...] = ()
+    """Globs for the folders of programs that version managers keep, with `{}` for the version."""
     version_keys: str = "(?!)"
     """The keys of a matrix that hold its version."""
     version_inputs: Mapping[str, str] = field(default_factory=dict)
@@ -125,6 +129,15 @@ def split_at_dashes(args: Sequence[str]) -> tuple[list[str], list[str] | None]:
 
 def machine_version(language: Vocabulary) -> str:
     return version_number(_said(language.version_command), language.version_parts)
+
+
+def other_version(language: Vocabulary, number: str) -> str:
+    """The folder of its newest release on this machine. Empty if there is none, or it is the usual one."""
+    if not number or number == machine_version(language):
+        return ""
+    patterns = (os.path.expandvars(each.format(number)) for each in language.version_folders)
+    found = (folder for pattern in patterns if os.path.isabs(pattern) for folder in glob.glob(pattern))
+    return max(found, key=lambda folder: list(map(int, re.findall(r"\d+", folder))), default="")
 
 
 @cache
