@@ -2,9 +2,10 @@
 
 A worker finds two pipes, `requests` and `replies`, in the folder that VERIFYBOT_WORKER names. Each line is a
 JSON object. The first request lists the `files` that may change, and gets an empty reply. Each later one has
-`tests` (selectors, or null for all), the `changed` files, the checkout's `root`, a `limit` in seconds, and
-the `switch` of the fault, if it has one. Its reply has a `status`, and may have the index of the `last`
-test that ran.
+`tests` (selectors, or null for all that are `within` the listed files, if any), the `changed` files, the
+checkout's `root`, a `limit` in seconds, and the `switch` of the fault, if it has one. Its reply has a
+`status`. That of a failure may have the index of the `last` test that ran, or the names of all that `ran`,
+and `stale` if what earlier runs left behind may be the cause.
 """
 
 import json
@@ -28,7 +29,7 @@ from verifybot.runs.run import Run
 from verifybot.runs.sites import Site
 from verifybot.runs.workspace import read_within, write_within
 
-_LONGEST_REPLY = 4096
+_LONGEST_REPLY = 1 << 20
 
 
 class ScratchCopy:

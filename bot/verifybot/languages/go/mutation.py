@@ -8,12 +8,13 @@ from pathlib import Path
 
 from ast_grep_py import SgNode
 
-from verifybot.languages.syntax.mutants import Edit, FaultKind, Mutator, Span, offsets
+from verifybot.languages.syntax.mutants import Edit, FaultKind, Mutant, Mutator, Span, offsets
 from verifybot.languages.syntax.nodes import child, field_text, parse_tree, parts
 from verifybot.languages.toolchains.resolve import Step
 from verifybot.languages.toolchains.tool import WorkerCall
 
 _IMPORTS = '; import CALLos "os"; import CALLsync "sync"; import CALLconv "strconv"'
+_IMPORTS += '; import CALLreflect "reflect"'
 _PROBE = """
 var CALLseen CALLsync.Map
 var CALLfolder, _ = CALLos.Getwd()
@@ -28,7 +29,14 @@ func CALL(n int) bool {
 	}
 	return true
 }
+
+func CALLzero(pointer interface{}) {
+	value := CALLreflect.ValueOf(pointer).Elem()
+	value.Set(CALLreflect.Zero(value.Type()))
+}
 """
+_ZEROED = re.compile(r"; setToZero\(&\w+\)")
+"""The fault of a declaration, whose type we do not know."""
 _NUMBER = r"u?int\d*|float\d+|byte|rune"
 
 
@@ -47,6 +55,7 @@ class GoMutator(Mutator):
     CRASH = r"\bpanic: "
 
     def with_probe(self, text: str, call: str, hits: str, loaded: int) -> str:
+        text = _ZEROED.sub(lambda found: found[0].replace("setToZero", f"{call}zero", 1), text)
         clause = child(parse_tree(text + "\n", "go"), "package_clause")
         assert clause
         at, probe = offsets(clause)[1], _PROBE.replace("CALL", call).replace("LOADED", str(loaded))
@@ -54,14 +63,16 @@ class GoMutator(Mutator):
             text[:at] + _IMPORTS.replace("CALL", call) + text[at:] + probe.replace("HITS", json.dumps(hits))
         )
 
-    def can_switch(self, text: str, span: Span) -> bool:
+    def can_switch(self, text: str, mutant: Mutant) -> bool:
         """A declaration would lose its scope in a branch, and a block would be repeated for each fault."""
-        keeps = re.compile(r"(?:var|if|for|switch|select)\b|[\w, ]+:")
-        return not (span.is_statement and keeps.match(text, span.start))
+        keeps, span = re.compile(r"(?:var|if|for|switch|select)\b|[\w, ]+:"), mutant.span
+        return mutant.kind is FaultKind.VALUE or not (span.is_statement and keeps.match(text, span.start))
 
     def switch(self, span: Span, versions: Mapping[int, str], call: str) -> tuple[str, str]:
         """The comments let the worker take out one that does not compile."""
         tests = {f"{call}fault == {n} && {call}({n}) == true": code for n, code in versions.items()}
+        if zeroed := [(test, found[0]) for test, code in tests.items() if (found := _ZEROED.search(code))]:
+            return "", "".join(f"; if {test} {{ {code} }}" for test, code in zeroed)
         if span.is_statement:
             chain = "".join(f"if {test} {{ {code} }} else " for test, code in tests.items())
             return f"/*<switch*/{chain}/*switch>*/{{ ", " }"
@@ -101,6 +112,10 @@ class GoMutator(Mutator):
             yield from self.dropped(node, inner[0])
         elif kind in ("assignment_statement", "inc_statement", "dec_statement") and node.text()[0] != "_":
             yield Edit(FaultKind.DROPPED, node, self.NOTHING.replace("@", node.text()), node)
+        elif kind == "short_var_declaration" and parts(inner[-1])[0].kind() == "call_expression":
+            name, called = parts(inner[0])[0].text(), field_text(parts(inner[-1])[0], "function")
+            if not re.fullmatch(r"_|\w*[eE]rr", name) and not self.is_arid(called):
+                yield Edit(FaultKind.VALUE, node, f"{node.text()}; setToZero(&{name})", node)
 
     def _of_results(self, statement: SgNode, values: list[SgNode]) -> Iterator[Edit]:
         """Beside an error, the other results mean nothing."""

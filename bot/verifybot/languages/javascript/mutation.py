@@ -3,34 +3,41 @@
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from pathlib import Path
 from typing import ClassVar
 
 from ast_grep_py import SgNode
 
-from verifybot.languages.syntax.mutants import Edit, FaultKind, Mutator, Span, offsets
-from verifybot.languages.syntax.nodes import field_text, parts
+from verifybot.languages.syntax.mutants import Edit, FaultKind, Mutant, Mutator, Span, Titles, offsets
+from verifybot.languages.syntax.nodes import field_text, parse_tree, parts
 from verifybot.languages.toolchains.resolve import Step
 from verifybot.languages.toolchains.tool import WorkerCall
 
 # Valid, and well typed, as a script, a module and TypeScript.
 _PROBE = """
-;function CALL(n = 0) { Object(CALL).hit = Object(CALL).hit || Function(BODY)(); Object(CALL).hit(n); }
+;function CALL(n = 0) { return (Object(CALL).hit = Object(CALL).hit || Function(BODY)())(n); }
 CALL(LOADED);
 """
+# A number below zero asks whether that fault is switched on. A worker sets `verifybot` anew for each run.
 _BODY = """
-const g = globalThis, p = g.process, seen = new Set(), add = p.getBuiltinModule("fs").appendFileSync;
+const g = globalThis, p = g.process, add = p.getBuiltinModule("fs").appendFileSync;
+const alone = { fault: Number(p.env.VERIFYBOT_FAULT) };
 return (n) => {
-  const jest = p.env.JEST_WORKER_ID && g.expect && g.expect.getState && g.expect.getState().testPath;
-  const test = g.verifybotTest || (g.__vitest_worker__ || {}).filepath || jest || p.argv[1] || "";
-  if (!seen.has(n + test)) seen.add(n + test), add(HITS, n + " " + test + "\\n");
+  const run = g.verifybot || alone;
+  if (n < 0 && run.fault !== -n) return false;
+  const jest = run === alone && p.env.JEST_WORKER_ID && g.expect?.getState?.().testPath;
+  const test = run.test ?? (g.__vitest_worker__?.filepath || jest || p.argv[1] || "");
+  const seen = (run.seen ||= new Map());
+  if (seen.get(n) !== test) seen.set(n, test), add(HITS, Math.abs(n) + " " + test + "\\n");
+  return true;
 };
 """
 _EMPTY = {"string": '""', "template_string": '""', "array": "[]"}
 _NAMED_BY = {"variable_declarator": "name", "pair": "key", "assignment_expression": "left"}
 _NAMED_BY["public_field_definition"] = "name"
+_DECLARES = re.compile(r"(?:\w+\.)?[fx]?(?:describe|suite|context|it|test)(?:\.\w+)*(?:$|[(`<])")
 _BAIL = {"jest": "--bail", "vitest": "--bail=1", "mocha": "--bail", "bun test": "--bail"}
 
 
@@ -55,12 +62,21 @@ class JavaScriptMutator(Mutator):
     NOTHING = "{}"
     STATEMENT_PROBE = ("{@; ", "}")
     EXPRESSION_PROBE = ("(@, ", ")")
+    SWITCHES = LOADS_ON_DEMAND = True
     COMPILE_ERROR = r"error\W+TS\d+|TSError|Transform failed|Jest encountered an unexpected token"
     CRASH = r"^(?:Type|Reference|Range)Error\b|^Cannot read prop|is not (?:a function|iterable)"
 
     def with_probe(self, text: str, call: str, hits: str, loaded: int) -> str:
         body = json.dumps(_BODY.replace("HITS", json.dumps(hits)))
         return text + _PROBE.replace("CALL", call).replace("LOADED", str(loaded)).replace("BODY", body)
+
+    def can_switch(self, text: str, mutant: Mutant) -> bool:
+        return True
+
+    def switch(self, span: Span, versions: Mapping[int, str], call: str) -> tuple[str, str]:
+        if span.is_statement:
+            return "".join(f"if ({call}(-{n})) {{ {code}\n}} else " for n, code in versions.items()), ""
+        return "".join(f"{call}(-{n}) ? ({code}) : " for n, code in versions.items()) + "(", ")"
 
     def worker(self, step: Step, folder: Path) -> WorkerCall | None:
         program, runner = Path(__file__).with_name("worker.cjs"), step.call.program.removesuffix(".js")
@@ -70,10 +86,20 @@ class JavaScriptMutator(Mutator):
         variables = list(takewhile(lambda word: re.match(r"\w+=|(?:cross-)?env$", word), words))
         arguments = words[len(words) - len(step.call.argv) + 1 :]
         start = ["mocha", "--require", path] if runner == "mocha" else ["node", path]
-        return WorkerCall(program, " ".join([f"VERIFYBOT_RUNNER={runner}", *variables, *start, *arguments]))
+        own = f"VERIFYBOT_RUNNER={runner} TS_NODE_TRANSPILE_ONLY=true"  # a fault may have the wrong type
+        return WorkerCall(program, " ".join([own, *variables, *start, *arguments]))
 
     def stopping_early(self, step: Step) -> str:
         return _BAIL.get(step.tool.name, "") if step.tool and "--bail" not in str(step.call.argv) else ""
+
+    def titles(self, text: str, grammar: str) -> dict[int, Titles]:
+        calls = parse_tree(text, grammar).find_all(kind="call_expression")
+        return {
+            call.range().start.line + 1: tuple(
+                map(_title, filter(_declares, [*call.ancestors()[::-1], call]))
+            )
+            for call in filter(_declares, calls)
+        }
 
     def name_of(self, function: SgNode) -> str:
         around = function.parent()
@@ -130,3 +156,20 @@ class JavaScriptMutator(Mutator):
             return '"x"'
         empty = _EMPTY.get(kind) or ('""' if annotation == "string" else "[]" * annotation.endswith("[]"))
         return empty if empty and empty != text else "{}"
+
+
+def _declares(node: SgNode) -> bool:
+    """A test or a group of tests."""
+    given = node.field("arguments") if node.kind() == "call_expression" else None
+    has_body = given and any(each.kind() in JavaScriptMutator.FUNCTIONS for each in parts(given)[1:])
+    return bool(has_body and _DECLARES.match(field_text(node, "function")))
+
+
+def _title(call: SgNode) -> str | None:
+    given = parts(call.field("arguments") or call)[0]
+    is_plain = re.fullmatch(r"""(["'])(?:(?!\1)[^\\])*\1|`[^`$\\]*`""", given.text())
+    return (
+        given.text()[1:-1]
+        if is_plain and not re.search(r"\.(?:each|for)\b", field_text(call, "function"))
+        else None
+    )

@@ -32,6 +32,10 @@ _OPPOSITES = {"==": "!=", "===": "!==", "is": "is not", "in": "not in", "True": 
 _OPPOSITES |= {new: old for old, new in _OPPOSITES.items()}
 
 
+Titles = tuple[str | None, ...]
+"""Those of a test's groups, and its own. None stands for one that is made at run time."""
+
+
 class FaultKind(IntEnum):
     """The most telling first."""
 
@@ -89,6 +93,8 @@ class Mutator:
     """What goes before and after. `@` stands for the call of the probe."""
     SWITCHES: ClassVar[bool] = False
     """Its worker reads the files only once, so it can only try the faults that have a switch."""
+    LOADS_ON_DEMAND: ClassVar[bool] = False
+    """Its worker loads a test file when it is asked to run it, so one worker serves any set of files."""
     COMPILE_ERROR: ClassVar[str] = "(?!)"
     """In a test run's output."""
     CRASH: ClassVar[str] = "(?!)"
@@ -138,7 +144,7 @@ class Mutator:
             at = end
         return "".join([*pieces, text[at:]])
 
-    def can_switch(self, text: str, span: Span) -> bool:
+    def can_switch(self, text: str, mutant: Mutant) -> bool:
         return False
 
     def switch(self, span: Span, versions: Mapping[int, str], call: str) -> tuple[str, str]:
@@ -159,6 +165,10 @@ class Mutator:
     def stopping_early(self, step: Step) -> str:
         """The arguments with which a runner stops at the first failure."""
         return ""
+
+    def titles(self, text: str, grammar: str) -> dict[int, Titles]:
+        """By line, where tests are declared by calls."""
+        return {}
 
     def name_of(self, function: SgNode) -> str:
         return name.text() if (name := function.field("name")) else ""

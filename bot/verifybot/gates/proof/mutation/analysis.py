@@ -12,12 +12,19 @@ from verifybot.core.findings import digest
 from verifybot.core.report import Outcome
 from verifybot.core.text.strings import plural
 from verifybot.gates.proof.definitions import Edited
+from verifybot.gates.proof.mutation.own_tests import own_tests, proved_by_assertion
 from verifybot.gates.proof.mutation.probes import Probes
 from verifybot.gates.proof.mutation.report import MOST_SHOWN, Survivors, unnoticed_hunk, weakened
 from verifybot.gates.proof.mutation.results import ALL, NOTICED, UNREACHED, Tally
 from verifybot.gates.proof.mutation.runner import Ending
 from verifybot.gates.proof.mutation.search import Search
-from verifybot.gates.proof.mutation.selection import Mutation, SourceFile, in_changed_lines, undone_hunks
+from verifybot.gates.proof.mutation.selection import (
+    Mutation,
+    SourceFile,
+    beside,
+    in_changed_lines,
+    undone_hunks,
+)
 from verifybot.gates.proof.mutation.weakened import compare, earlier_tests
 from verifybot.gates.proof.observations import Observations
 from verifybot.gates.proof.sides import Sides
@@ -78,7 +85,8 @@ class Analysis:
         with context.runs.launcher.copy_for(trials.check, self.sides.head, is_last=is_last) as copy:
             if copy.site.problem:
                 raise CannotVerify(f"No fault was tried. {copy.site.problem.message}")
-            yield Search(self.sides, self.edited, trials, copy, Probes(copy, sources))
+            own = own_tests(self.sides, self.edited, trials, self.found)
+            yield Search(self.sides, trials, own, copy, Probes(copy, sources))
 
     def _with_each_suite(
         self,
@@ -102,19 +110,22 @@ class Analysis:
 
     def _listing(self, tallies: dict[str, Tally]) -> str:
         faults = (self.faults, self.earlier.faults if self.earlier else [], self.hunks)
-        return "\n".join(
+        counts = tallies["weakened"].compared
+        lines = ["old and new tests were compared on {} of {} faults".format(*counts)] if counts else []
+        lines += (
             f"{_WORDS.get(ending, ending)}: {fault.path}:{fault.lines.start} {fault.after or 'undone'}"
             for part, own in zip(_PARTS, faults, strict=True)
             for fault in own
             if (ending := tallies[part].endings.get(fault.id))
             if ending != UNREACHED or tallies[part].scopes[fault.id] == ALL
         )
+        return "\n".join(lines)
 
     def _reported(self, first: Outcome, tallies: dict[str, Tally]) -> Outcome:
         changed, undone = tallies["changed"], tallies["hunks"]
         survivors = Survivors(self.sides, self.faults, changed)
         shown = [*weakened(self.earlier, tallies["weakened"])] if self.earlier else []
-        shown += survivors.findings(proved=bool(self.found.proving))
+        shown += survivors.findings(beside(self.sources, self.faults), proved=proved_by_assertion(self.found))
         hunks = [
             fault for fault in undone.having(self.hunks, Ending.PASSED) if undone.scopes[fault.id] == ALL
         ]
@@ -133,8 +144,9 @@ class Analysis:
         if left := len(undone.open(self.hunks)) - len(hunks):
             why = undone.trouble or f"`gates.proof.revert_budget` is {self.settings.revert_budget:g} s"
             not_run.append(f"{left:,} of {plural(len(self.hunks), 'hunk')} gave no result: {why}.")
-        if self.earlier and not tallies["weakened"].finished:
-            not_run.append("The edited tests were not compared with the old ones on every fault.")
+        compared, reached = tallies["weakened"].compared or (0, None)
+        if self.earlier and not compared and reached != 0:
+            not_run.append("The edited tests were not compared with the old ones.")
         return replace(
             first,
             summary="; ".join([first.summary, *line]),

@@ -1,6 +1,7 @@
 """Writes source files with probes, which tell what each test runs, and whether a fault really ran."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import count
 
 from verifybot.gates.proof.mutation.selection import Mutation, SourceFile
@@ -24,13 +25,12 @@ class Probes:
         self.files = {path: self._written(path, self.at[path]) for path in self.sources}
         """With all probes and no fault."""
         self.switches = {
-            path: {
-                m: next(self._numbers) for m in each.mutants if _mutator(path).can_switch(each.text, m.span)
-            }
+            path: {m: next(self._numbers) for m in each.mutants if _mutator(path).can_switch(each.text, m)}
             for path, each in self.sources.items()
         }
         """The numbers that turn faults on in `switched`."""
 
+    @cached_property
     def switched(self) -> dict[str, bytes]:
         """The files that have switches, with those and all probes."""
         return {

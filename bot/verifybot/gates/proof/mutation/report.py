@@ -31,8 +31,11 @@ class Survivors:
         known |= {fault for fault in tally.having(faults, UNREACHED) if tally.scopes[fault.id] == ALL}
         self.untried = [fault for fault in faults if not fault.spare and fault not in known]
 
-    def findings(self, *, proved: bool) -> list[Finding]:
-        """Warnings come first, then one survivor a function before any gets a second."""
+    def findings(self, others: Sequence[Mutation], *, proved: bool) -> list[Finding]:
+        """Warnings come first, then one survivor a function before any gets a second.
+
+        `others` are the faults outside the changed lines, which only the change's own tests are given.
+        """
         functions = {fault.function: fault for fault in reversed(self.missed)}
         firsts = [fault for fault in self.missed if functions[fault.function] is fault]
         weak = [fault for fault in firsts if self._is_weak(fault)]
@@ -40,7 +43,7 @@ class Survivors:
         if len(weak) > MOST_SHOWN:
             rest = f" The same goes for {some(_name(fault) for fault in weak[MOST_SHOWN:])}."
             found[0] = replace(found[0], message=found[0].message + rest)
-        if not (weak or proved) and (fault := self._missed_by_own()):
+        if not (weak or proved) and (fault := self._missed_by_own(others)):
             weak.append(fault)
             found.append(_weak_tests(fault))
         lines, warned = {fault.line for fault in weak}, {fault.function for fault in weak}
@@ -95,11 +98,17 @@ class Survivors:
             return len(missed) >= crashes
         return len(missed) > 1 and not crashes and self._tally.scopes[fault.id] == ALL
 
-    def _missed_by_own(self) -> Mutation | None:
+    def _missed_by_own(self, others: Sequence[Mutation]) -> Mutation | None:
         endings = self._tally.by_own
-        missed = [fault for fault in self._faults if endings.get(fault.id) == Ending.PASSED]
-        enough = len(missed) >= _ENOUGH or all(fault.id in endings for fault in self._faults)
-        return missed[0] if missed and enough and Ending.FAILED not in endings.values() else None
+        missed, beside = (
+            [fault for fault in faults if endings.get(fault.id) == Ending.PASSED]
+            for faults in (self._faults, others)
+        )
+        if Ending.FAILED in endings.values():
+            return None
+        if missed and (len(missed) >= _ENOUGH or all(fault.id in endings for fault in self._faults)):
+            return missed[0]
+        return beside[0] if len(beside) >= _ENOUGH and all(fault.id in endings for fault in others) else None
 
     def _which(self, fault: Mutation) -> str:
         return "all tests" if self._tally.scopes[fault.id] == ALL else "the tests that there was time for"

@@ -23,8 +23,8 @@ class Tally:
     ran: list[str] = field(default_factory=list)
     """The files that were loaded, and as `path:line` the functions that ran."""
     trouble: str = ""
-    finished: bool = False
-    """For a comparison of old and new tests: it got through all the faults."""
+    compared: list[int] = field(default_factory=list)
+    """On how many faults old and new tests were compared, and how many the old ones reach."""
 
     def having(self, faults: Iterable[Mutation], *endings: str) -> list[Mutation]:
         return [fault for fault in faults if self.endings.get(fault.id) in endings]

@@ -1,5 +1,6 @@
 """Runs one test command in the copy, as cheaply as its runner allows: in a worker, alone, or whole."""
 
+import json
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -45,6 +46,8 @@ class Execution(NamedTuple):
     seconds: float = 0
     alone: bool = True
     """It had a process of its own."""
+    stale: bool = False
+    """It failed in surroundings that a worker had used before. From now on, the worker makes new ones."""
 
 
 class MutantRunner:
@@ -61,18 +64,24 @@ class MutantRunner:
         self._copy, self._trials, self.probes, self.deadline = copy, trials, probes, deadline
         self._unmutated = {**probes.files, **(overlay or {})}
         behind = trials.head.run.behind
-        self._step = self._call(behind.runners, files)
         tools = {step.tool for step in behind.runners}
         mutators = (each.mutator() for each in LANGUAGES if not tools.isdisjoint(each.tools()))
         self._mutators = [each for each in mutators if each] or [Mutator()]
         self._builds = [*builds_for(trials.context, trials.check, copy.site.tree), *trials.check.before]
-        self._may_build = not files and bool(self._builds or any(step.may_build for step in behind.work))
-        self.can_run = bool(self._step or not files)
         self._worker: RunnerProcess | None = None
-        self._wants_worker = True
+        self.keep_to(files)
         self._on_start: Hits = {}
         self._start_seconds = 0.0
         """What a worker took to load or compile the tests, which a run without it must do again."""
+
+    def keep_to(self, files: Sequence[str]) -> None:
+        """From now on only these test files are run, or with none all."""
+        behind = self._trials.head.run.behind
+        self._files, self._step, self._wants_worker = files, self._call(behind.runners, files), True
+        self._may_build = not files and bool(self._builds or any(step.may_build for step in behind.work))
+        self.can_run = bool(self._step or not files)
+        if not self._mutators[0].LOADS_ON_DEMAND:
+            self.close()
 
     @property
     def left(self) -> float:
@@ -93,6 +102,8 @@ class MutantRunner:
             self.probes.hits()
             attempt = self.run(tests, self.left)
             hits = self.probes.hits()
+            if attempt.stale:
+                continue
             for number, names in self._on_start.items() if not attempt.alone else ():
                 hits.setdefault(number, set()).update(names)
             blind = not hits and bool(self.probes.sources) and attempt.alone and self._may_build
@@ -137,21 +148,27 @@ class MutantRunner:
         limit += 0 if worker else 3 * self._start_seconds
         if (allowed := min(limit, self.left)) <= 0:
             return Execution(Ending.UNABLE, tests)
-        self._copy.write({**self._unmutated, **(files or {})})
+        switches = worker and self._mutators[0].SWITCHES
+        self._copy.write({**self._unmutated, **(self.probes.switched if switches else files or {})})
         started = time.monotonic()
         if worker:
-            ending, ran = self._ask(worker, tests, list(files or ()), switch, allowed)
-            if ending is Ending.UNABLE:
+            done = self._ask(worker, tests, list(files or ()), switch, allowed)
+            if done.ending is Ending.UNABLE:
                 return self.run(tests, limit, files, alone=True)
         else:
-            ending, ran = self._launch(tests, allowed), tests
-        ending = Ending.UNABLE if ending is Ending.HUNG and allowed < limit else ending
-        return Execution(ending, ran, time.monotonic() - started, worker is None)
+            done = Execution(self._launch(tests, allowed), tests)
+        ending = Ending.UNABLE if done.ending is Ending.HUNG and allowed < limit else done.ending
+        return done._replace(ending=ending, seconds=time.monotonic() - started, alone=worker is None)
 
     def selector(self, name: str) -> tuple[str, ...] | None:
-        """For what a probe calls a test: its selector, or the path of its file or its folder."""
+        """For what a probe calls a test: its selector, its file or folder, or its file and titles as JSON."""
         step, tree = self._step, self._copy.site.tree
         if not (step and step.tool and step.tool.select_file) or name in ("", "*"):
+            return None
+        if name.startswith('["/'):
+            with suppress(ValueError, RecursionError):
+                file, *titles = map(str, json.loads(name))
+                return (*own, *titles) if (own := self.selector(file)) else None
             return None
         if not name.startswith("/"):
             return (name,)
@@ -174,8 +191,10 @@ class MutantRunner:
         if self._worker or not (self._wants_worker and self._step) or self.left <= 0:
             return self._worker
         step, site, self._wants_worker = self._step, self._copy.site, False
+        if self._mutators[0].LOADS_ON_DEMAND:
+            step = self._trials.head.run.behind.runners[0]
         started = time.monotonic()
-        self._copy.write({**self._unmutated, **self.probes.switched()})
+        self._copy.write({**self._unmutated, **self.probes.switched})
         check = self._trials.check.calling(" ".join(step.call.words), step.cwd)
         self._worker = self._copy.start(check, lambda folder: self._mutators[0].worker(step, folder))
         if self._worker:
@@ -190,20 +209,22 @@ class MutantRunner:
 
     def _ask(
         self, worker: RunnerProcess, tests: TestSet, changed: list[str], switch: int | None, limit: float
-    ) -> tuple[Ending, TestSet]:
+    ) -> Execution:
         root = self._copy.site.root
         request = {"tests": tests, "changed": [str(root / p) for p in changed], "root": str(root)}
-        reply = worker.ask({**request, "switch": switch, "limit": limit}, limit + 0.2)
+        reply = worker.ask({**request, "within": self._files, "switch": switch, "limit": limit}, limit + 0.2)
         if reply is None:
             ending = Ending.HUNG if worker.is_alive else Ending.UNABLE
             self.close()
             self._wants_worker = bool(changed)
-            return ending, tests
-        last = reply.get("last")
+            return Execution(ending, tests)
+        last, names = reply.get("last"), reply.get("ran")
+        ran = tests[: last + 1] if tests and isinstance(last, int) and last >= 0 else tests
+        if isinstance(names, list) and names and all(found := [self.selector(str(each)) for each in names]):
+            ran = tuple(filter(None, found))
         with suppress(ValueError):
-            ran = tests[: last + 1] if tests and isinstance(last, int) and last >= 0 else tests
-            return Ending(str(reply.get("status"))), ran
-        return Ending.UNABLE, tests
+            return Execution(Ending(str(reply.get("status"))), ran, stale=reply.get("stale") is True)
+        return Execution(Ending.UNABLE, tests)
 
     def _launch(self, tests: TestSet, limit: float) -> Ending:
         until = time.monotonic() + limit

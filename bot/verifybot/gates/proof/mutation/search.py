@@ -2,38 +2,21 @@
 
 import posixpath
 import time
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 
 from verifybot.core.text.paths import folder_of, is_test_file
-from verifybot.gates.proof.definitions import Edited, Tests, Written
 from verifybot.gates.proof.mutation.probes import Probes
 from verifybot.gates.proof.mutation.results import ALL, NEAR, OWN, Tally
 from verifybot.gates.proof.mutation.runner import Ending, MutantRunner, TestSet
-from verifybot.gates.proof.mutation.selection import Mutation
+from verifybot.gates.proof.mutation.selection import Mutation, beside
 from verifybot.gates.proof.mutation.stage import Stage
 from verifybot.gates.proof.sides import Sides
 from verifybot.gates.proof.trials import Trials
-from verifybot.gates.test.suites import Results
-from verifybot.languages.output.types import CaseStatus
 from verifybot.languages.table import language_of
 from verifybot.runs.scratch_copy import ScratchCopy
 
 _MOST_NEAR = 12
-
-
-def selectors(results: Results, tests: Tests, wanted: Iterable[Written]) -> TestSet:
-    """For those that passed. Where a runner names no file for them, their written titles serve."""
-    wanted, passed = set(wanted), results.having(CaseStatus.PASSED)
-    found = [case.selector for case in passed if case.selector and tests.of(case) in wanted]
-    runner = next(iter(results.run.behind.runners), None)
-    if not found and not results.failed and runner and runner.tool and runner.tool.select_file:
-        found = [
-            (test.path, *test.owners, test.name)
-            for test in tests.all
-            if test in wanted and runner.tool.select_file(test.path, runner.cwd, ()) == (test.path,)
-        ]
-    return tuple(dict.fromkeys(found)) or None
 
 
 def _stand_ins(faults: Sequence[Mutation], taken: Sequence[Mutation], tally: Tally) -> list[Mutation]:
@@ -46,11 +29,9 @@ def _stand_ins(faults: Sequence[Mutation], taken: Sequence[Mutation], tally: Tal
 class Search:
     """With one test command."""
 
-    def __init__(
-        self, sides: Sides, edited: Edited, trials: Trials, copy: ScratchCopy, probes: Probes
-    ) -> None:
-        self.sides, self.edited, self.trials, self._copy, self._probes = sides, edited, trials, copy, probes
-        self.own = selectors(trials.head, edited.new, filter(edited.is_new_or_changed, edited.new.all))
+    def __init__(self, sides: Sides, trials: Trials, own: TestSet, copy: ScratchCopy, probes: Probes) -> None:
+        self.sides, self.trials, self._copy, self._probes = sides, trials, copy, probes
+        self.own = own
 
     def runner(
         self, deadline: float, files: Sequence[str] = (), overlay: Mapping[str, bytes | None] | None = None
@@ -72,6 +53,8 @@ class Search:
                 stage.try_all(
                     tally.open(f for f in faults if f.spare and (all_weak or f.function in doubted))
                 )
+                if all_weak and {Ending.FAILED, Ending.PASSED}.isdisjoint(tally.by_own.values()):
+                    stage.try_until_asserted(beside(self._probes.sources.values(), faults))
                 spares = tally.having(
                     (f for f in faults if f.spare and f.function not in asserted), Ending.PASSED
                 )
@@ -91,15 +74,17 @@ class Search:
         """A suite that is slow for the time that is left does not go first."""
         seconds = self.trials.head.run.captured.completed.duration_ms / 1000
         near = self._near() if seconds > (deadline - time.monotonic()) / 3 else []
-        for files in (near, []) if near else ([],):
-            if near and not files and seconds > deadline - time.monotonic():
-                return
-            with self.runner(deadline, files) as runner:
+        with self.runner(deadline, near) as runner:
+            for files in (near, []) if near else ([],):
+                if near and not files:
+                    if seconds > runner.left:
+                        return
+                    runner.keep_to(files)
                 first = [(self.own, OWN)] if own and self.own and runner.can_select else []
                 for tests, scope in [*first, (None, NEAR if files else ALL)] if runner.can_run else ():
                     if runner.left > 0 and (stage := Stage(runner, tests, scope, tally)).works:
                         yield stage, scope
-            own = False
+                own = False
 
     def _near(self) -> list[str]:
         """The changed test files, then those named after a file with faults, or naming its functions."""
@@ -108,7 +93,7 @@ class Search:
         files = [path for path in head.entries if is_test_file(path) and (path in ran or None in ran)]
         stems = {posixpath.basename(source.path).partition(".")[0].strip("_") for source in sources}
         folders = {folder_of(each.path) for each in sources if language_of(each.path).folder_is_module}
-        names = {mutant.routine.name for source in sources for mutant in source.mutants}
+        names = {m.routine.name for each in sources for m in each.mutants if m not in each.around}
         naming = set(head.holding(name.encode() for name in sorted(names) if len(name) > 3))
         ranked = [
             *(path for path in files if path in self.sides.tests),

@@ -14,7 +14,7 @@ from verifybot.core.text.paths import is_sample_data
 from verifybot.core.text.strings import decode
 from verifybot.gates.proof.sides import Sides
 from verifybot.languages.syntax import Unparsed
-from verifybot.languages.syntax.mutants import Mutant, Routine
+from verifybot.languages.syntax.mutants import FaultKind, Mutant, Routine
 from verifybot.languages.syntax.parsing import SIZE_LIMIT
 from verifybot.languages.syntax.tokens import same_program, tokens
 from verifybot.languages.table import ending, has_parser, language_of
@@ -30,6 +30,8 @@ class SourceFile:
     path: str
     text: str
     mutants: tuple[Mutant, ...]
+    around: frozenset[Mutant] = frozenset()
+    """Those of `mutants` that are outside the changed functions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +95,7 @@ def in_turn(faults: Iterable[Mutation]) -> list[Mutation]:
 
 
 def in_changed_lines(sides: Sides) -> tuple[list[SourceFile], list[Mutation]]:
-    """The faults, and their files with only the changed functions' mutants."""
+    """The faults, and their files with the changed functions' mutants and the others' results."""
     sources, faults = [], []
     for file in sides.code:
         if (
@@ -103,10 +105,19 @@ def in_changed_lines(sides: Sides) -> tuple[list[SourceFile], list[Mutation]]:
         ):
             own = list(_of_file(sides, file, source))
             changed = {fault.function[1] for fault in own}
-            kept = tuple(mutant for mutant in source.mutants if mutant.routine in changed)
-            sources += [SourceFile(source.path, source.text, kept)] if own else []
+            kept = tuple(m for m in source.mutants if m.routine in changed or m.kind is FaultKind.RESULT)
+            around = frozenset(mutant for mutant in kept if mutant.routine not in changed)
+            sources += [SourceFile(source.path, source.text, kept, around)] if own else []
             faults += own
     return sources, [*in_turn(f for f in faults if not f.spare), *in_turn(f for f in faults if f.spare)]
+
+
+def beside(sources: Iterable[SourceFile], faults: Iterable[Mutation]) -> list[Mutation]:
+    """The files' other faults. They tell whether tests that miss the changed lines check anything at all."""
+    taken = {fault.id for fault in faults}
+    found = (mutation_of(source, mutant) for source in sources for mutant in source.mutants)
+    others = [fault for fault in found if fault.id not in taken]
+    return sorted(others, key=lambda each: not each.mutant or each.mutant.kind is not FaultKind.RESULT)
 
 
 def _of_file(sides: Sides, file: FileChange, source: SourceFile) -> Iterator[Mutation]:

@@ -39,6 +39,16 @@ class Stage:
         while self._unconfirmed:
             self._confirm()
 
+    def try_until_asserted(self, faults: Sequence[Mutation]) -> None:
+        """Those that would need a process of their own count as out of reach."""
+        for fault in faults:
+            if not self.reaches(fault) or "" in self._names(fault):
+                self._record(fault, UNREACHED)
+        for fault in (each for each in faults if each.id not in self._tally.endings):
+            self.try_all([fault])
+            if self._tally.endings.get(fault.id) == Ending.FAILED:
+                return
+
     def _note_what_ran(self) -> None:
         probes = self._runner.probes
         ran = {path for path, number in probes.on_load.items() if number in self._hits}
@@ -59,7 +69,7 @@ class Stage:
         found = tuple(dict.fromkeys(filter(None, selectors)))
         if self._tests is None:
             return found
-        return tuple(test for test in self._tests if test[:1] in found) or self._tests
+        return tuple(test for test in self._tests if test in found or test[:1] in found) or self._tests
 
     def _try(self, fault: Mutation, tests: TestSet) -> None:
         # What ran outside any test, as on loading, a worker may have done before it got the fault.
@@ -81,13 +91,16 @@ class Stage:
 
     def _confirm(self) -> None:
         """The same tests must pass without the fault. Run afterwards, they also see what it left behind."""
-        passes = {
-            (tests, alone): self._runner.run(tests, self._runner.left, alone=alone).ending is Ending.PASSED
+        controls = {
+            (tests, alone): self._runner.run(tests, self._runner.left, alone=alone)
             for tests, alone in self._controls()
         }
+        stale = any(each.stale for each in controls.values())
         waiting, self._unconfirmed = self._unconfirmed, []
         for fault, attempt in waiting:
-            if passes[attempt.tests, attempt.alone]:
+            if stale:
+                self._try(fault, self._selection(fault))
+            elif controls[attempt.tests, attempt.alone].ending is Ending.PASSED:
                 self._record(fault, attempt.ending)
             elif self._tests is None and attempt.tests is not None:
                 self._try(fault, None)  # these tests need others to have run

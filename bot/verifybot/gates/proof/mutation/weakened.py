@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from verifybot.core.text.paths import folder_of
 from verifybot.gates.proof.definitions import Edited, Written
+from verifybot.gates.proof.mutation.own_tests import old_results, selectors
 from verifybot.gates.proof.mutation.results import ALL, NOTICED, OWN, Tally
 from verifybot.gates.proof.mutation.runner import Ending, TestSet
-from verifybot.gates.proof.mutation.search import Search, selectors
+from verifybot.gates.proof.mutation.search import Search
 from verifybot.gates.proof.mutation.selection import Mutation, SourceFile, in_turn, mutation_of, read_source
 from verifybot.gates.proof.mutation.stage import Stage
 from verifybot.gates.proof.observations import Observations
 from verifybot.gates.proof.scope import of_old_tests
 from verifybot.gates.proof.sides import Sides, serves_tests
 from verifybot.gates.proof.trials import Trials
-from verifybot.gates.test.suites import Results
 from verifybot.languages.syntax import Index, Module, Symbol, is_code
 from verifybot.languages.table import language_of
 
@@ -37,11 +37,9 @@ class Earlier(NamedTuple):
 
 def earlier_tests(sides: Sides, edited: Edited, trials: Trials, found: Observations) -> Earlier | None:
     tree = sides.old_tests_on_new_code
-    runs = [run for run in found.runs if run.tree.id == tree.id and run.check.name == trials.check.name]
-    scope = of_old_tests(sides, edited)
-    if not runs or scope == [] or tree is sides.head:
+    results, tests = old_results(sides, trials, found), edited.rewritten
+    if not results or of_old_tests(sides, edited) == [] or tree is sides.head:
         return None
-    results, tests = Results(runs[0]), edited.rewritten
     selection = selectors(results, edited.old, tests)
     lost = tuple(case.selector for case in found.lost if case.selector and case.id in results.cases)
     selection = tuple(dict.fromkeys((*(selection or ()), *lost))) or None
@@ -112,4 +110,5 @@ def compare(search: Search, earlier: Earlier, deadline: float, tally: Tally) -> 
     if caught := old.having(faults, *NOTICED):
         search.plain(sorted(caught, key=lambda f: old.endings[f.id] != Ending.FAILED), deadline, tally)
     settled = {*tally.endings, *(fault.id for fault in old.having(faults, Ending.PASSED, Ending.INVALID))}
-    tally.finished = all(fault.id in settled for fault in new.open(reached))
+    left = [fault for fault in new.open(reached) if fault.id not in settled]
+    tally.compared = [len(reached) - len(left), len(reached)]

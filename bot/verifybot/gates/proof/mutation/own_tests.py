@@ -1,0 +1,76 @@
+"""Tells which of a run's tests a change wrote, and how a runner selects them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from verifybot.gates.proof.definitions import Edited, Tests, Written
+from verifybot.gates.proof.mutation.runner import TestSet
+from verifybot.gates.proof.observations import Observations
+from verifybot.gates.proof.sides import Sides
+from verifybot.gates.proof.trials import Trials
+from verifybot.gates.test.suites import Results
+from verifybot.languages.output.types import CaseStatus
+from verifybot.languages.syntax import Unparsed
+from verifybot.languages.syntax.mutants import Mutator, Titles
+from verifybot.languages.table import ending, language_of
+
+
+def own_tests(sides: Sides, edited: Edited, trials: Trials, found: Observations) -> TestSet:
+    """Those that were added or edited, and the new rows of a table that stands outside its test."""
+    written = selectors(trials.head, edited.new, filter(edited.is_new_or_changed, edited.new.all))
+    old = old_results(sides, trials, found)
+    files = {case.path for case in old.cases.values()} & set(sides.tests) if old else set()
+    passed = trials.head.having(CaseStatus.PASSED)
+    rows = (case.selector for case in passed if old and case.path in files and case.id not in old.cases)
+    return tuple(dict.fromkeys(filter(None, (*(written or ()), *rows)))) or None
+
+
+def old_results(sides: Sides, trials: Trials, found: Observations) -> Results | None:
+    """Of the base's tests on the new code, if they were run."""
+    tree, name = sides.old_tests_on_new_code, trials.check.name
+    return next(
+        (Results(run) for run in found.runs if (run.tree.id, run.check.name) == (tree.id, name)), None
+    )
+
+
+def proved_by_assertion(found: Observations) -> bool:
+    """A test that merely crashes on the old code need not check anything on the new."""
+    return any(
+        not re.search((language_of(case.path or "").mutator() or Mutator()).CRASH, case.message)
+        for case in found.proving
+    )
+
+
+def selectors(results: Results, tests: Tests, wanted: Iterable[Written]) -> TestSet:
+    """For those that passed."""
+    wanted, passed = set(wanted), results.having(CaseStatus.PASSED)
+    declared = {path: _declared(path, tests) for path in {test.path for test in wanted}}
+    found = [
+        c.selector for c in passed if (test := tests.of(c)) in wanted and test and not declared[test.path]
+    ]
+    for test in (each for each in tests.all if each in wanted):
+        if titles := declared[test.path].get(test.line):
+            found += ((test.path, *each) for each in _run_as(titles, test.path, results, tests))
+    return tuple(dict.fromkeys(filter(None, found))) or None
+
+
+def _declared(path: str, tests: Tests) -> dict[int, Titles]:
+    language = language_of(path)
+    mutator = language.mutator()
+    text = tests.index.tree.text(path) + "\n"
+    try:
+        return mutator.titles(text, language.grammars[ending(path)]) if mutator else {}
+    except Unparsed:
+        return {}
+
+
+def _run_as(written: Titles, path: str, results: Results, tests: Tests) -> Iterator[tuple[str, ...]]:
+    """The titles of a declaration's tests. Where a runner lists none that pass, the written ones serve."""
+    passed = results.having(CaseStatus.PASSED)
+    if not (passed or results.failed or None in written):
+        yield tuple(map(str, written))
+    for case in (each for each in passed if each.path in (None, path)):
+        titles = case.selector[1:] or tuple(case.id.split(" > "))
+        fits = all(one in (None, other) for one, other in zip(written, titles, strict=False))
+        if fits and len(titles) == len(written) and (written[-1] or not tests.named(titles[-1])):
+            yield titles
