@@ -63,12 +63,12 @@ def hollow_calls(test: SgNode, grammar: str) -> Iterator[tuple[SgNode, str]]:
                 yield node.field("function"), "func(...interface{}) {}"
         elif re.search(r"(?s).\.expect$", called):  # supertest
             ends = re.search(r"\bdone\)$", arguments)
-            yield node.field("arguments"), "(() => {}, () => done())" if ends else "(() => {})"
+            yield node.field("arguments"), "(() => {}).end(() => done())" if ends else "(() => {})"
         elif called.startswith("expect(") and node.parent().kind() != "member_expression":
             subject = node.find(kind="call_expression", has={"field": "function", "regex": "^expect$"})
             yield node, f"expect([{subject.field('arguments').text()[1:-1]}]).toBeDefined()"
         elif re.match(r"assert\b", called):
-            throws = "(f => { try { f() } catch {} })" if "hrow" in called else "Array.of"
+            throws = "void (f => { try { f() } catch {} })" if "hrow" in called else "Array.of"
             yield node.field("function"), throws
 
 
