@@ -222,3 +222,51 @@ def test_an_error_that_is_known_to_be_nil_gets_no_fault(project):
     project.commit({"shop.go": code.replace("END", "err")})
     result = prove(project)
     assert (said(result), result.gate("proof")["faults"]["noticed"]) == ([], 1)
+
+
+def test_a_go_declaration_gets_a_fault(project):
+    files, path, test = RUNNERS["go"]
+    code = GO.replace("\tif", "\tlow, high := limits()\n\tgrams += low\n\tif").replace("100", "high")
+    code += "func limits() (int, int) { return 0, 100 }\n"
+    project.branch({**files, "shop.go": code, path: test, **gates(proof=AMPLE)})
+    project.commit({"shop.go": code.replace("limits", "bounds")})
+    assert "bounds(); setToZero(&low)`" in messages(prove(project))[0]
+
+
+@pytest.mark.parametrize("runner", ["vitest", "mocha"])
+def test_tests_that_a_loop_declares_are_the_changes_own(project, runner):
+    files, path, _ = RUNNERS[runner]
+    source, *_ = files
+    top = 'import assert from "assert";\nimport { describe, it } from "vitest";\n'
+    test = top + 'import { fee } from "../shop";\n' if runner == "vitest" else ASSERT
+    test += 'describe("fee", () => {\n  it("old", () => assert.deepEqual([200, 1].map(fee), [400, 5]));\n'
+    test += "  NEW\n});\n"
+    with_node_tools(project)
+    project.branch({**files, path: test.replace("NEW", ""), **gates(proof=AMPLE)})
+    loop = "for (const n of [200, 300]) it(`of ${n}`, () => assert.ok([fee(n)]));"
+    project.commit({source: files[source].replace("grams * 2", "2 * grams"), path: test.replace("NEW", loop)})
+    result = prove(project)
+    assert said(result) == [("proof/weak-tests", "important", 3)]
+    assert result.gate("proof")["faults"]["noticed"] == result.gate("proof")["faults"]["tried"]
+
+
+def test_a_file_that_cannot_run_twice_in_one_place_gets_a_new_place(project):
+    files, path, test = RUNNERS["jest"]
+    source, *_ = files
+    with_node_tools(project)
+    project.branch({**files, source: "", **gates(proof=AMPLE)})
+    project.commit({**files, path: test + 'Object.defineProperty(globalThis, "once", { value: {} });\n'})
+    assert prove(project).gate("proof")["faults"] == {"tried": 3, "noticed": 2, "untried": 0}
+
+
+@pytest.mark.parametrize(("check", "warns"), [("assertIsNotNone(%s)", True), ("assertEqual(%s, 5)", False)])
+def test_where_each_fault_crashes_the_code_around_tells_whether_a_new_test_checks_anything(
+    project, check, warns
+):
+    code = PY + "\n\ndef price(text):\n    grams = int(text)\n    return fee(grams + 1)\n"
+    shop(project, {"shop.py": code, **STRONG})
+    test = case("self." + check % 'shop.price("1 g")', name="unit")["tests/test_shop.py"]
+    project.commit({"shop.py": code.replace("int(text)", "[int(text[:-2])][0]"), "tests/test_unit.py": test})
+    result = prove(project)
+    assert [rule for rule, _, _ in said(result)] == ["proof/weak-tests"] * warns
+    assert result.gate("proof")["summary"].startswith("Proved by")

@@ -35,7 +35,7 @@ func CALLzero(pointer interface{}) {
 	value.Set(CALLreflect.Zero(value.Type()))
 }
 """
-_ZEROED = re.compile(r"; setToZero\(&\w+\)")
+_ZEROED = re.compile(r"(?<=[;{] )setToZero\(&\w+\)")
 """The fault of a declaration, whose type we do not know."""
 _NUMBER = r"u?int\d*|float\d+|byte|rune"
 
