@@ -145,4 +145,8 @@ def test_the_app_keeps_a_private_issue_out_and_works_without_the_permission():
         assert (linked.check.conclusion, "permission to read issues" in linked.comment) == ("success", True)
         assert "linked issue" not in stack.settle(public.open_pull({"a.txt": "a\n"})).comment
         strict = repository(stack, gates={"contract": {"issues": "blocking"}})
-        assert stack.settle(strict.open_pull(CODE)).check.conclusion == "action_required"
+        held = stack.settle(strict.open_pull(CODE))
+        assert held.check.conclusion == "action_required"
+        held.review()
+        assert stack.settle(held).check.conclusion == "success"
+        assert stack.settle(held.push({"more.txt": "a\n"})).check.conclusion == "action_required"

@@ -17,6 +17,10 @@ class RuleEdit(NamedTuple):
     minor: bool = False
     """It is listed, and is no warning: nothing suggests that less is checked."""
 
+    @property
+    def weight(self) -> tuple[bool, bool]:
+        return self.decisive, not self.minor
+
     def line(self, context: Context) -> int | None:
         """The first added line that holds `word`, else the first added line."""
         change = context.change

@@ -35,10 +35,12 @@ def edits_to_judges(context: Context) -> list[Finding]:
             edits += declaration_changes(context, path)
         except ConfigError as error:
             findings += _invalid(path, error)
-    unsaid = paths - {finding.path for finding in findings} - {edit.path for edit in edits}
-    if edited and edited in unsaid:
+    paths -= {finding.path for finding in findings}
+    if edited and edited in paths - {edit.path for edit in edits}:
         edits.append(RuleEdit(edited, "edits verifybot's config", False))
-    edits += filter(None, (safeguard_edit(context, path) for path in sorted(unsaid)))
+    for other in filter(None, (safeguard_edit(context, path) for path in sorted(paths))):
+        if all(edit.weight < other.weight for edit in edits if edit.path == other.path):
+            edits.append(other)
     return [*findings, *(_finding(context, edit) for edit in edits)]
 
 

@@ -58,7 +58,8 @@ def _not_read(context: Context, issue: Issue) -> Outcome | None:
             None if issue.is_guess else Outcome("A linked issue was not read", skipped=True, not_run=[said])
         )
     finding = unverified("contract/issue-unread", said, "Compare the change with that issue by hand.")
-    return Outcome("A linked issue was not read", [replace(finding, approvable=True)])
+    content = context.as_merged.edits_digest()
+    return Outcome("A linked issue was not read", [replace(finding, approvable=True, symptom=content)])
 
 
 def _not_shown(context: Context, issue: Issue, weighed: Sequence[CheckedCriterion]) -> Iterator[Finding]:
