@@ -54,7 +54,7 @@ def checks(job: Job) -> None:
 def _may_change(result: Result, run: CheckRun | None) -> bool:
     if run is None or result.verdict is Verdict.INCOMPLETE:  # any run tells whether a named one may yet come
         return bool(result.awaited)
-    return any(each.skipped_as or matches_name(n, run.name) for each in result.awaited for n in each.names)
+    return any(each.skipped_as or matches_name(each.name, run.name) for each in result.awaited)
 
 
 def _pulls_at(job: Job, commit: str) -> list[Subject]:

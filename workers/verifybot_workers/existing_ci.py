@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ from verifybot.gates.symptoms import steady
 from verifybot.github.api.payloads import CheckRun
 from verifybot_workers.ci_files import CiDownloads
 from verifybot_workers.context import Job
-from verifybot_workers.subjects import Awaited, Subject
+from verifybot_workers.subjects import Subject
 
 State = Literal["failed", "waiting", "late", "missing", "no result", "skipped", "passed"]
 
@@ -27,7 +27,7 @@ _LINK = re.compile(r"https?://\S+")
 
 
 class _Seen(NamedTuple):
-    awaited: Awaited
+    check: CiCheck
     name: str
     state: State
     run: CheckRun | None = None
@@ -41,19 +41,19 @@ class ExistingCi:
     def __init__(self, job: Job, subject: Subject, content: str, rulings: Collection[str]) -> None:
         """`content` is the change's digest, and `rulings` are the ids of those in force."""
         self._job, self._subject, self._content, self._rulings = job, subject, content, rulings
-        self.awaited: list[Awaited] = []
+        self.awaited: list[CiCheck] = []
         self.waiting_for: list[str] = []
         self.state = ""
 
     def __call__(self, checks: Sequence[CiCheck]) -> dict[str, CiResults]:
-        self.awaited = [Awaited(names=[check.name], **asdict(check)) for check in checks]
+        self.awaited = list(checks)
         seen = _look(self._job, self._subject, self.awaited)
         self.state = _digest(self.awaited, seen)
         self.waiting_for = [each.name for each in seen if each.state == "waiting"]
         results, downloads = {check.gate: CiResults() for check in checks}, CiDownloads(self._job)
         alike: dict[tuple[str, State, str | None], list[_Seen]] = {}
         for each in seen:
-            check, run = checks[self.awaited.index(each.awaited)], each.run
+            check, run = each.check, each.run
             if run and each.state in ("passed", "failed"):
                 failure = self._failure(check, run) if each.state == "failed" else None
                 files = partial(downloads.reports, run, check.artifacts), partial(downloads.log, run)
@@ -106,22 +106,22 @@ def _latest(runs: list[CheckRun]) -> list[CheckRun]:
     return list({run.id: run for run in sorted(runs, key=progress)}.values())
 
 
-def state_of(job: Job, subject: Subject, awaited: Sequence[Awaited]) -> str:
+def state_of(job: Job, subject: Subject, awaited: Sequence[CiCheck]) -> str:
     """Changes when a new run would reach another result. Checks that pass one by one do not change it."""
     return _digest(awaited, _look(job, subject, awaited))
 
 
-def _digest(awaited: Sequence[Awaited], seen: Sequence[_Seen]) -> str:
+def _digest(awaited: Sequence[CiCheck], seen: Sequence[_Seen]) -> str:
     marks = {
-        f"{each.awaited.gate} {each.name} {each.state} {each.state == 'failed' and each.run and each.run.id}"
+        f"{each.check.gate} {each.name} {each.state} {each.state == 'failed' and each.run and each.run.id}"
         for each in seen
-        if each.state not in ("passed", "waiting") and not (each.state == "skipped" and each.awaited.filtered)
+        if each.state not in ("passed", "waiting") and not (each.state == "skipped" and each.check.filtered)
     }
     marks |= {each.state for each in seen if each.state == "waiting"}
     return digest(*sorted(marks)) if awaited else ""
 
 
-def _look(job: Job, subject: Subject, awaited: Sequence[Awaited]) -> list[_Seen]:
+def _look(job: Job, subject: Subject, awaited: Sequence[CiCheck]) -> list[_Seen]:
     if not awaited or not subject.target:
         return []
     runs = _latest([*_announced(job, subject.target.head), *job.github.check_runs(subject.target.head)])
@@ -134,7 +134,7 @@ def _look(job: Job, subject: Subject, awaited: Sequence[Awaited]) -> list[_Seen]
         if wanted.open_ended and all(each.state in ("passed", "skipped") for each in found):
             suites = {_suite(each.run) for each in found if each.run}
             if any(job.github.call("GET", f"/check-suites/{id}")["status"] != "completed" for id in suites):
-                found.append(_Seen(wanted, wanted.names[0], "waiting"))
+                found.append(_Seen(wanted, wanted.name, "waiting"))
         for each in found:
             started = each.run.started_at.timestamp() if each.run and each.run.started_at else 0
             is_late = (
@@ -144,26 +144,25 @@ def _look(job: Job, subject: Subject, awaited: Sequence[Awaited]) -> list[_Seen]
     return list(seen.values())
 
 
-def _judge(wanted: Awaited, runs: list[CheckRun], may_come: bool) -> Iterator[_Seen]:
+def _judge(wanted: CiCheck, runs: list[CheckRun], may_come: bool) -> Iterator[_Seen]:
     left_out = wanted.filtered or _skipped_by_filter(wanted, runs)
-    for pattern in wanted.names:
-        own = [run for run in runs if matches_name(pattern, run.name)]
-        # A workflow that we could not read may well have jobs that it skips, such as a release.
-        in_part = not wanted.configured and wanted.open_ended and any(r.conclusion not in _IDLE for r in own)
-        for name in dict.fromkeys(run.name for run in own) or [pattern]:
-            state, run = _worst([run for run in runs if run.name == name], wanted.copies)
-            is_idle = state == "missing" or (state == "no result" and run and run.conclusion in _IDLE)
-            if is_idle and left_out:
-                yield _Seen(wanted, name, "skipped", why=left_out)
-            elif state == "missing" and may_come:
-                yield _Seen(wanted, name, "waiting")
-            elif is_idle and (in_part or not wanted.required):
-                yield _Seen(wanted, name, "skipped", why="CI did not run it")
-            else:
-                yield _Seen(wanted, name, state, run)
+    own = [run for run in runs if matches_name(wanted.name, run.name)]
+    # A workflow that we could not read may well have jobs that it skips, such as a release.
+    in_part = not wanted.configured and wanted.open_ended and any(r.conclusion not in _IDLE for r in own)
+    for name in dict.fromkeys(run.name for run in own) or [wanted.name]:
+        state, run = _worst([run for run in runs if run.name == name], wanted.copies)
+        is_idle = state == "missing" or (state == "no result" and run and run.conclusion in _IDLE)
+        if is_idle and left_out:
+            yield _Seen(wanted, name, "skipped", why=left_out)
+        elif state == "missing" and may_come:
+            yield _Seen(wanted, name, "waiting")
+        elif is_idle and (in_part or not wanted.required):
+            yield _Seen(wanted, name, "skipped", why="CI did not run it")
+        else:
+            yield _Seen(wanted, name, state, run)
 
 
-def _skipped_by_filter(wanted: Awaited, runs: list[CheckRun]) -> str:
+def _skipped_by_filter(wanted: CiCheck, runs: list[CheckRun]) -> str:
     """A job is skipped as well when one that it needs has failed."""
     newest = {(_suite(run), run.name): run for run in runs}.values()
     own = [run for run in newest if wanted.skipped_as and matches_name(wanted.skipped_as, run.name)]
@@ -177,7 +176,10 @@ def _skipped_by_filter(wanted: Awaited, runs: list[CheckRun]) -> str:
 def _worst(runs: list[CheckRun], copies: int) -> tuple[State, CheckRun | None]:
     """Of each workflow's newest run, so that a second job of the same name cannot cover for one."""
     newest = list({_suite(run): run for run in runs}.values())
-    counted = [run for run in newest if run.conclusion not in ("cancelled", "skipped") or run is runs[-1]]
+    # A cancelled run was replaced by a later one, unless that leaves a workflow without any.
+    is_replaced = sum(run.conclusion != "cancelled" for run in newest) >= copies
+    ignored = ("skipped", "cancelled") if is_replaced else ("skipped",)
+    counted = [run for run in newest if run.conclusion not in ignored or run is runs[-1]]
     judged: dict[State, CheckRun | None] = {_state(run): run for run in counted}
     if len(newest) < copies:
         judged["missing"] = None

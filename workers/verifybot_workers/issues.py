@@ -16,7 +16,7 @@ _PERMIT = "The App needs the permission to read issues"
 
 def issues_of(job: Job, subject: Subject, config: Config) -> tuple[Issue, ...]:
     """With a token of its own, since GitHub makes none that asks for a permission that the App lacks."""
-    number, target = subject.group.pull_number if subject.group else subject.number, subject.target
+    number, target = subject.pull_number, subject.target
     if not (number and target) or "off" in (config.gates.mode("contract"), config.gates.contract.issues):
         return ()
     github = replace(job, permissions=READS_ISSUES).github

@@ -29,5 +29,5 @@ def catch_up(job: Job, subject: Subject) -> None:
 
 def is_catching_up(job: Job, subject: Subject) -> bool:
     """Whether its rulings may still lack the commands that were given after a backup."""
-    number = subject.group.pull_number if subject.group else subject.number
+    number = subject.pull_number
     return job.queue.holds(job.follow_up("recover", str(number)).id)

@@ -26,7 +26,7 @@ def summary_of(subject: Subject) -> RunSummary:
     return RunSummary(
         id=subject.run,
         subject=subject.key,
-        number=subject.group.pull_number if subject.group else subject.number,
+        number=subject.pull_number,
         queued=subject.group is not None,
         title=subject.target.description.partition("\n")[0],
         head=subject.target.head,

@@ -116,7 +116,7 @@ def host_for(job: Job, folder: Path, scope: str, base_branch: str) -> Host:
 
 def _request(subject: Subject, target: SubjectTarget, base: str, rulings: InForce) -> Request:
     in_full = "`/verify full` asked for it" if subject.in_full == target.head else ""
-    number = subject.group.pull_number if subject.group else subject.number
+    number = subject.pull_number
     request = request_for(target, base, number, queued=subject.group is not None)
     return replace(
         request,

@@ -4,8 +4,9 @@ import os
 import time
 from datetime import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
+from verifybot.core.plan import CiCheck
 from verifybot.core.report import Verdict
 from verifybot.core.store.base import DAY, Record, Store
 from verifybot.github.api.approval_log import ApprovalLog
@@ -95,26 +96,16 @@ class Subject(BaseModel):
     def for_group(cls, group: MergeGroup) -> "Subject":
         return cls(key=f"group-{group.head_sha}", group=group)
 
+    @property
+    def pull_number(self) -> int | None:
+        """For a merge queue's entry, that of its pull request."""
+        return self.group.pull_number if self.group else self.number
+
     def restart(self, delivery: str, *, new_request: bool = True) -> None:
         """Voids the verdict, and whatever run is on its way to one."""
         self.run, self.started, self.delivery = os.urandom(8).hex(), False, delivery
         if new_request:
             self.run_since = time.time()
-
-
-class Awaited(BaseModel):
-    """Check runs of another App that answer for a gate. `CiCheck` describes the fields."""
-
-    gate: str
-    names: list[str]
-    app: str
-    timeout: float
-    configured: bool = True
-    required: bool = True
-    filtered: str = ""
-    skipped_as: str = ""
-    open_ended: bool = False
-    copies: int = 1
 
 
 class KnownFinding(BaseModel):
@@ -153,12 +144,18 @@ class Result(BaseModel):
     """When the passing of time alone would change the report."""
     held_as_draft: bool = False
     authors_may_waive: bool = False
-    awaited: list[Awaited] = []
+    awaited: list[CiCheck] = []
     awaited_state: str = ""
     criteria: dict[str, str] = {}
     """For each linked issue, a digest of the criteria that were judged."""
     advice_follows: bool = False
     """Runs that only advise are still going. `signals` is what to show should they never end."""
+
+    @field_validator("awaited", mode="before")
+    @classmethod
+    def _one_per_name(cls, stored: list[Record]) -> list[Record]:
+        """Earlier records held all of a gate's names in one entry."""
+        return [{**each, "name": name} for each in stored for name in each.get("names") or [each["name"]]]
 
     @property
     def edition(self) -> str:

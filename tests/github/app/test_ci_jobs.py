@@ -153,13 +153,15 @@ def test_every_entry_of_the_matrix_is_awaited_and_nothing_else_is_green_on_its_w
     assert "CI uploaded no coverage report" in row(pull, "coverage")
 
 
-def test_a_job_of_the_same_name_in_another_workflow_does_not_answer_for_it(stack):
+@pytest.mark.parametrize("other, conclusion", [("success", "success"), ("cancelled", "action_required")])
+def test_a_job_of_the_same_name_in_another_workflow_does_not_answer_for_it(stack, other, conclusion):
     base = PYTEST | workflow() | {".github/workflows/other.yml": workflow("pytest tests")[CI]}
-    pull = opened(stack, base, NOTES, *((name, "success") for name in LEGS))
+    pull = opened(stack, base, NOTES, *((name, other) for name in LEGS))
     stack.wait_for(lambda: pull.check and (pull.check.title or "").startswith("Waiting"))
-    for name in LEGS:
-        run_job(pull, name, "success", suite=3)
-    assert conclusions(stack.settle(pull)) == ["success"]
+    with stack.github.hooks.held():
+        run_job(pull, LEGS[0], "success", suite=3)
+    run_job(pull, LEGS[1], "success", suite=3)
+    assert conclusions(stack.settle(pull)) == [conclusion]
 
 
 def test_an_outside_workflow_answers_in_place_of_a_guess_once_all_of_it_has_ended(stack):
@@ -273,9 +275,11 @@ def test_only_a_skip_that_a_path_filter_explains_is_a_skip(hasty, files, jobs, c
 
 
 SCRIPTED = PYTEST | workflow("sh ci/test.sh") | {"ci/test.sh": "pytest\n"}
+LINT = {"lint": {"runs-on": "ubuntu-latest", "steps": [{"run": "ruff check ."}]}}
 EDITS = {
     "the job's script": ({"ci/test.sh": "\n"}, True),
     "the job": (workflow("true"), True),
+    "the job, beside a new check": (workflow("true", others=LINT), True),
     "a namesake": ({".github/workflows/b.yml": workflow("true")[CI]}, True),
     "a version": ({CI: SCRIPTED[CI].replace("checkout@v4", "checkout@v5")}, False),
     "another workflow": (

@@ -11,6 +11,7 @@ from tests.gates.contract.jobs import entry_of
 from tests.github.operations import release
 from tests.github.operations.support import UNREGISTERED
 from tests.support.repos import Project
+from verifybot_workers.subjects import Result
 
 
 @pytest.fixture
@@ -49,6 +50,15 @@ def test_local_rounds_go_on(project, local):
         project.commit(release.CONTRACT | release.attempt(name))
         rounds.append(entry_of(project.check(gates=["contract"]), "rows")["rounds"])
     assert rounds == [1, 2]
+
+
+def test_a_result_still_waits_for_each_check_that_it_named():
+    records = release.load("redis.json", key="", secret="", github="")["string"]
+    stored = records[f"verifybot:store:{release.REPOSITORY_ID}:result:pull-3"]["value"]
+    gate = {"gate": "test", "names": ["unit", "e2e"], "app": "github-actions", "timeout": 60}
+    result = Result.model_validate(stored | {"awaited": [gate]})
+    assert [(each.gate, each.name) for each in result.awaited] == [("test", "unit"), ("test", "e2e")]
+    assert Result.model_validate(result.model_dump(mode="json")) == result
 
 
 def restore(redis, stored):
