@@ -65,6 +65,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "fix": finding.fix,
         "fingerprint": finding.fingerprint,
         "detail": finding.detail,
+        "url": finding.url or None,
         "unverified": finding.unverified,
         "approvable": finding.approvable,
         "waived": {"reason": finding.waiver.reason, "by": finding.waiver.by} if finding.waiver else None,

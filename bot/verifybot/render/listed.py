@@ -8,7 +8,7 @@ from verifybot.render import words
 
 Data = Mapping[str, Any]
 
-_LABELS = ("blocking", "unverified", "needs approval", "serious", "warning", "suggestion", "waived")
+_LABELS = ("blocking", "unverified", "needs approval", "serious", "warning", "suggestion", *words.ACCEPTED)
 
 
 class Labelled(NamedTuple):
@@ -23,10 +23,8 @@ def sorted_findings(gates: Sequence[Data]) -> tuple[list[Labelled], list[Labelle
     others: list[Labelled] = []
     for gate in gates:
         for each in gate["findings"]:
-            label = words.label_of(
-                each["severity"], bool(each["waived"]), each["unverified"], gate["blocking"]
-            )
-            label = "needs approval" if _waits(gate, each) else label
+            reason, approvable = each["waived"] and each["waived"]["reason"], each.get("approvable", False)
+            label = words.label_of(each["severity"], reason, approvable, each["unverified"], gate["blocking"])
             decides = gate["blocking"] and label in _LABELS[:3]
             (decisive if decides else others).append(Labelled(gate["name"], label, each))
     for group in (decisive, others):
@@ -41,10 +39,6 @@ def status_word(gate: Data) -> str:
 
 def ruling(waiver: Data) -> str:
     return words.ruling(Waiver("", waiver["reason"], waiver["by"]))
-
-
-def _waits(gate: Data, finding: Data) -> bool:
-    return bool(gate["blocking"] and finding.get("approvable") and not finding["waived"])
 
 
 def location(finding: Data) -> str:

@@ -118,12 +118,12 @@ def as_document(report: Pass, files: Sequence[EvidenceFile]) -> dict[str, Any]:
     """For its page."""
     shown = [*_sections(report), _coverage(report, "Coverage"), *_steps(report)]
     shown += [Section("The corrections as a patch", (Listing(report.patch),))] if report.patch else []
-    evidence = tuple(_evidence(report, files))
+    images = [file for file in files if file.kind.startswith("image/")]
+    evidence = tuple(_evidence(report, [file for file in files if file not in images]))
     shown += [Section("Evidence", evidence)] if evidence else []
     next_step = "" if report.source_only else report.next_step
-    return html.plain_document(
-        shown, next_step, f"A pass over the feature map `{report.skill}`. {report.checked}"
-    )
+    lead = f"A pass over the feature map `{report.skill}`. {report.checked}"
+    return html.plain_document(shown, next_step, lead) | {"images": list(map(asdict, images))}
 
 
 def _evidence(report: Pass, files: Sequence[EvidenceFile]) -> Iterator[Block]:
@@ -132,14 +132,7 @@ def _evidence(report: Pass, files: Sequence[EvidenceFile]) -> Iterator[Block]:
             yield from (Subheading(f"What {one.id} printed"), Listing(one.drive.output))
     for file in files:
         yield Subheading(file.name)
-        is_image = file.kind.startswith("image")
-        yield (
-            Listing(excerpt(file.content, 100, 10_000))
-            if file.kind == "text"
-            else "An image."
-            if is_image
-            else file.content
-        )
+        yield Listing(excerpt(file.content, 100, 10_000)) if file.kind == "text" else file.content
 
 
 def as_issue(skill: str, mismatches: Sequence[Mismatch]) -> str:

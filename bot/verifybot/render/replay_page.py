@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from verifybot.render.listed import Data, sorted_findings
 from verifybot.render.templating import draw
+from verifybot.render.words import ACCEPTED
 
 ALL_SETTINGS = "Those settings as one .github/verifybot.yml; keep what you agree with"
 
@@ -54,6 +55,6 @@ def _counts(rule: Data, change: Data) -> bool:
     """Whether this change is one of those that were counted for the rule."""
     decisive, others = sorted_findings([g for g in change["gates"] if g["name"] == rule["gate"]])
     return any(
-        finding["rule"] == rule["rule"] and label not in ("suggestion", "waived")
+        finding["rule"] == rule["rule"] and label not in ("suggestion", *ACCEPTED)
         for _, label, finding in (decisive if rule["stopsMerge"] else others)
     )

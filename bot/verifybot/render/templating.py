@@ -31,9 +31,9 @@ def content_policy() -> str:
 
 
 def live_policy(sign_in_at: str) -> str:
-    """Adds our one script, which asks this server alone, and a search, which may lead to a sign-in."""
+    """Adds embedded images, our script, which asks this server alone, and a search, which may sign in."""
     extra = f"script-src {_hash_source('live.js')}; connect-src 'self'; form-action 'self' {sign_in_at}"
-    return f"{content_policy()}; {extra}"
+    return f"{content_policy()}; img-src data:; {extra}"
 
 
 @cache

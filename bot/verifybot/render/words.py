@@ -59,19 +59,25 @@ def status(gate: GateResult) -> str:
     return "waiting" if waits else STATUS_WORDS[gate.status]
 
 
+ACCEPTED = ("approved", "waived")
+"""The labels of findings that a person has ruled on."""
+
+
 def label(finding: Finding, gate: GateResult) -> str:
-    if finding.waits and gate.blocking:
+    reason = finding.waiver.reason if finding.waiver else None
+    return label_of(finding.severity, reason, finding.approvable, finding.unverified, gate.blocking)
+
+
+def label_of(severity: str, waived_for: str | None, approvable: bool, unverified: bool, decides: bool) -> str:
+    """`decides` says whether the finding's gate is a blocking one."""
+    if waived_for is not None:
+        return "approved" if waived_for == APPROVED else "waived"
+    if approvable and decides:
         return "needs approval"
-    if finding.waiver and finding.waiver.reason == APPROVED:
-        return "approved"
-    return label_of(finding.severity, finding.waiver is not None, finding.unverified, gate.blocking)
-
-
-def label_of(severity: str, waived: bool, unverified: bool, in_blocking_gate: bool) -> str:
-    if waived or unverified:
-        return "waived" if waived else "unverified"
+    if unverified:
+        return "unverified"
     if severity == Severity.BLOCKING:
-        return "blocking" if in_blocking_gate else "serious"
+        return "blocking" if decides else "serious"
     return "warning" if severity == Severity.IMPORTANT else "suggestion"
 
 

@@ -1,10 +1,12 @@
 """The pages of runs and repositories, in a browser. Each leaves screenshots in its test's folder."""
 
 import re
+from base64 import b64encode
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.fakegithub.actions import run_job
 from tests.fakegithub.stack import Stack
 from tests.featuremap import apps
 from tests.gates.security.samples import token
@@ -218,14 +220,29 @@ def test_a_failed_log_of_megabytes_holds_little_of_redis_and_goes_with_the_app(s
 
 
 def test_a_maintenance_pass_has_a_page(served, page, tmp_path):
-    repo = served.github.repository(apps.CLI | apps.config())
+    page.set_content("<h1>Total 43</h1>")
+    image = b64encode(page.locator("h1").screenshot()).decode()
+    total = "python3 tools/tally.py total | grep -x 'total 43'"
+    saved = f'{total}\necho {image} | base64 -d >"$EVIDENCE_DIR/total.png"'
+    repo = served.github.repository({path: text.replace(total, saved) for path, text in apps.CLI.items()})
     pull = served.settle(repo.open_pull(NOTES))
     pull.say("/verify maintain")
     [check] = served.wait_for(lambda: repo.check_runs_on(repo.git("rev-parse", "main"), CHECK))
     sign_in(page, check.details_url)
     expect(page.get_by_role("heading", level=1)).to_have_text("Clean: 2 of 2 features covered")
     assert page.locator("details.entry", has_text="drive").count() >= 2
+    assert page.get_by_role("img", name="total.png").evaluate("image => image.naturalWidth") > 1000
     look_at(page, tmp_path, "maintenance")
+
+
+def test_an_approved_failure_of_a_job_is_shown_as_accepted_with_its_link(served, page):
+    repo = repository(served, test={"run": None, "from_checks": "unit", "mode": "approval"})
+    with served.github.hooks.held():
+        job = run_job(pull := repo.open_pull(FAILS), "unit", "failure")
+    served.settle(pull.update("synchronize")).review()
+    sign_in(page, served.settle(pull).check.details_url)
+    assert page.locator(".finding.approved").get_by_role("link").get_attribute("href") == job.html_url
+    assert "Accepted" in page.inner_text(".runs")
 
 
 def test_without_sign_in_only_what_github_shows_to_anyone_is_open(stack):

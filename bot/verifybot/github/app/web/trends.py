@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from verifybot.github.app.history import MAINTENANCE, NotedFinding, RunFindings, RunSummary
 from verifybot.render.quieting import quieting
+from verifybot.render.words import ACCEPTED
 
 _VERDICTS = ("passed", "failed", "incomplete", "approval")
 _JUDGED = ("pass", "warn", "block")
@@ -39,8 +40,8 @@ def _changes(
     earlier: RunSummary, before: RunFindings, run: RunSummary, now: RunFindings
 ) -> dict[str, list[NotedFinding]]:
     """Only a push fixes or breaks, and only where the gate could judge on both sides of it."""
-    held, holds = ([each for each in side.findings if each.label != "waived"] for side in (before, now))
-    waived = _names([each for each in now.findings if each.label == "waived"])
+    held, holds = ([each for each in side.findings if each.label not in ACCEPTED] for side in (before, now))
+    waived = _names([each for each in now.findings if each.label in ACCEPTED])
     old, new, pushed = _names(held), _names(holds), earlier.head != run.head
     changes = defaultdict(list)
     for each in (each for each in holds if not _names([each]) & old):
