@@ -7,6 +7,7 @@ import pytest
 from tests.languages.toolchains.projects import LINTERS, NODE_PATH
 from tests.support.repos import CONFIG
 from tests.support.samples import CALC, PYTEST, gates, with_node_tools
+from verifybot.gates.symptoms import steady
 
 EDIT = {"notes.txt": "x\n"}
 CART = """
@@ -152,6 +153,11 @@ def test_a_waiver_of_a_command_covers_that_failure_only(project, gate, later):
     waive(project, gate, section)
     assert verdict(project, gate)[0] == verdict(project, gate, "--head", "HEAD")[0] == "passed"
     assert verdict(project.write(script(later)), gate)[0] != "passed"
+
+
+@pytest.mark.parametrize("digit", "7aF")
+def test_an_id_is_no_part_of_how_something_failed(digit):
+    assert steady("no row " + "-".join(digit * count for count in (8, 4, 4, 4, 12))) == "no row …"
 
 
 def test_a_waiver_of_a_test_covers_that_failure_only(project):

@@ -223,6 +223,7 @@ def test_a_test_that_the_whole_command_then_passes_is_flaky_and_warns(project, t
         ["test/flaky"],
         "1 flaky, 1 passed",
     )
+    assert result.gate("test")["shown"] == ["2 tests pass (1 on a second try)"]
     assert "test_shaky" in result.findings("test")[0]["message"] and "the first failure" in result.stdout
     assert (tmp_path / "log").read_text().split() == ["steady", "shaky", "shaky", "steady", "shaky"]
 

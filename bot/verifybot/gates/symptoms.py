@@ -21,7 +21,7 @@ _VALUES = re.compile(
 
 
 def steady(text: str) -> str:
-    may_vary = re.search(r"[\d/]", text)  # far cheaper than the whole pattern
+    may_vary = re.search(r"[\d/]|-[a-fA-F-]{27}", text)  # far cheaper than the whole pattern
     return " ".join((_VARIES.sub("…", text) if may_vary else text).split())
 
 

@@ -206,6 +206,22 @@ def test_hooks_that_pre_commit_ci_updates_are_taken_to_run_there(project):
     assert linters() == ["ruff", "mypy"]
 
 
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("^legacy/", "'([[a]--b)'"),
+        ("^legacy/", "a{99999999999}"),
+        ("[--fix]", "3"),
+        ("repos:", "repos: 3\n    x:"),
+    ],
+)
+def test_an_odd_hook_is_read_without_a_word_from_python(project, old, new):
+    hooks = {".pre-commit-config.yaml": HOOKS.replace(old, new)}
+    project.commit(PYTEST | workflow("pre-commit run -a", "pytest") | hooks)
+    result = project.run("doctor")
+    assert "ci.yml" in result.stdout and not result.stderr
+
+
 def test_doctor_shows_lines_and_what_is_left_out(project):
     steps = """
         on: pull_request

@@ -102,7 +102,10 @@ def _landmarks(output: str) -> list[str]:
 def _steady(line: str) -> str:
     """The start of a line, up to what may differ on another day or machine."""
     line = " ".join(line.split())
-    local = (re.search(rf"\b{re.escape(name)}\b", line) for name in (getpass.getuser(), socket.gethostname()))
+    names = [socket.gethostname()]
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        names.append(getpass.getuser())
+    local = (re.search(rf"\b{re.escape(name)}\b", line) for name in names)
     ends = [found.start() for found in (_VOLATILE.search(line), *local) if found]
     end = min([*ends, 80])
     if end < len(line):

@@ -70,8 +70,9 @@ def _shown(tested: Sequence[Tested]) -> list[str]:
     if not tested or any(finding.holds for each in tested for finding in each.findings):
         return []
     counts = _counts(tested)
-    passed = counts.pop(CaseStatus.PASSED)
-    rest = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
+    flaky = counts.pop(CaseStatus.FLAKY)
+    passed = counts.pop(CaseStatus.PASSED) + flaky
+    rest = ", ".join(f"{n:,} {how}" for how, n in [("on a second try", flaky), *counts.items()] if n)
     if not any(each.suite for each in tested):
         return [] if any(each.findings for each in tested) else ["the test command passes"]
     return [plural(passed, "test passes", "tests pass") + (f" ({rest})" if rest else "")]

@@ -37,7 +37,7 @@ _GLOBALS = frozenset(
     defineProps defineEmits""".split()  # noqa: SIM905
 )
 """What a runtime, TypeScript or a test runner provides, and a file may have imported all the same."""
-_SPECIFIER = re.compile(r"""\b(?:from|import|require\()\s*["']([^"'\n]+)""")
+_SPECIFIER = re.compile(r"""(?:from|import|require\()\s*["']([^"'\n]+)""")
 
 
 class _JavaScriptResolver(Resolver):

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,7 @@ CONFIG = ".pre-commit-config.yaml"
 _HOOKS = {name: hook for each in VOCABULARIES for name, hook in each.hooks.items()}
 _FIXES = re.compile(r"--(fix|fix-only|unsafe-fixes|show-fixes|exit-non-zero-on-\w+)")
 _RISKY_REGEX = re.compile(r"[*+}]\)[*+{]")
+warnings.filterwarnings("ignore", category=FutureWarning, module=__name__)  # of a repository's patterns
 
 
 def pre_commit_tasks(call: TaskCall) -> list[Task] | None:
@@ -24,10 +26,7 @@ def pre_commit_tasks(call: TaskCall) -> list[Task] | None:
     root = Folder(call.folder.tree, ".")
     config = root.table(CONFIG)
     stage = next(iter(option_values(call.args, "--hook-stage")), "commit").removeprefix("pre-")
-    repos = config.get("repos")
-    listed = (
-        [(repo, hook) for repo in repos if isinstance(repos, list) for hook in _hooks(repo)] if repos else []
-    )
+    listed = [(repo, hook) for repo in _list(config, "repos") for hook in _hooks(repo)]
     named = {hook["id"] for _, hook in listed} & set(call.args)
     tasks = [
         _task(root, config, repo, hook)
@@ -40,13 +39,16 @@ def pre_commit_tasks(call: TaskCall) -> list[Task] | None:
     return tasks if listed else None
 
 
+def _list(holder: Any, key: str) -> list[Any]:
+    return value if isinstance(value := dig(holder, key), list) else []
+
+
 def _hooks(repo: Any) -> Iterator[dict[str, Any]]:
-    hooks = dig(repo, "hooks")
-    return (hook for hook in (hooks if isinstance(hooks, list) else ()) if isinstance(dig(hook, "id"), str))
+    return (hook for hook in _list(repo, "hooks") if isinstance(dig(hook, "id"), str))
 
 
 def _task(root: Folder, config: dict[str, Any], repo: dict[str, Any], hook: dict[str, Any]) -> Task:
-    args = [str(arg) for arg in hook.get("args") or () if not _FIXES.fullmatch(str(arg))]
+    args = [str(arg) for arg in _list(hook, "args") if not _FIXES.fullmatch(str(arg))]
     if repo.get("repo") == "local":
         return Task(CONFIG, hook["id"], _local(root, config, hook, args))
     known = _HOOKS.get(hook["id"])
@@ -96,7 +98,7 @@ def _left_out(root: Folder, known: Hook, holders: list[dict[str, Any]]) -> list[
             for path in root.files
             if path.endswith(known.endings)
         }
-    except re.error:
+    except (re.error, OverflowError, RecursionError):
         return None
     used = {folder.path for path in kept if kept[path] for folder in Folder(root.tree, path).upwards()}
     chains = (
