@@ -1,6 +1,5 @@
 """Runs the gates on a change and builds the report. Every caller comes through `verify`."""
 
-import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -90,15 +89,12 @@ def config_for(repo: Repo, request: Request, host: Host) -> Config:
 @contextmanager
 def _opened(repo: Repo, request: Request, host: Host) -> Iterator[tuple[Path, Change, Revisions]]:
     """A scratch folder, the change, and its trees, which last as long as the folder."""
-    folder = Path(tempfile.mkdtemp(prefix="verifybot-", dir=host.work_dir)).resolve()
-    try:
+    with host.scratch_folder() as folder:
         repo = with_scratch_objects(repo, folder)
         change = load_change(repo, request.refs, folder / "index")
         commits = (change.base, change.as_merged.merge_base, change.as_merged.candidate)
         trees = {commit: Tree(repo, commit) for commit in commits}
         yield folder, change, Revisions(*(trees[commit] for commit in commits))
-    finally:
-        host.remove(folder)
 
 
 @contextmanager

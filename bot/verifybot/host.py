@@ -1,6 +1,8 @@
 """What a caller provides to the engine: all that running commands needs, and the optional reviewer."""
 
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +32,14 @@ class Host(RunHost):
     redactor: Redactor | None = None
     """From a caller that shows more than the report, and so needs to mask all that the gates find."""
     parents: Parents = field(default_factory=Parents)
+
+    @contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        folder = Path(tempfile.mkdtemp(prefix="verifybot-", dir=self.work_dir)).resolve()
+        try:
+            yield folder
+        finally:
+            self.remove(folder)
 
     def start_redacting(self) -> Redactor:
         redactor = self.redactor or Redactor()

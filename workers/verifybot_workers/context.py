@@ -21,6 +21,8 @@ from verifybot_workers.subjects import Result
 TRIES_AFTER_404 = 8
 """They take about a minute. The last one takes GitHub at its word."""
 
+READS_CONTENTS = {"contents": "read", "metadata": "read"}
+
 
 class Later(Exception):
     """Raised by a job that wants to be run again."""

@@ -13,11 +13,10 @@ from verifybot.github.app.queue import Task
 from verifybot.github.app.registry import installed
 from verifybot.rules.parents import Answer, Parents
 from verifybot.rules.request import ConfigFile
-from verifybot_workers.context import Job, Services
+from verifybot_workers.context import READS_CONTENTS, Job, Services
 from verifybot_workers.reconcile import reconciled
 from verifybot_workers.subjects import Subject, Subjects
 
-_READ = {"contents": "read", "metadata": "read"}
 _USES = ("parents", "uses")
 """For each subject whose run asked for a parent: that run, and a digest of each answer."""
 
@@ -29,14 +28,14 @@ def parents_for(job: Job) -> GitHubParents:
         """With a token that only reads, and only that repository."""
         scope: int | str = name
         try:
-            app.token(installation, name, _READ, fresh=job.claim.tries > 1)
+            app.token(installation, name, READS_CONTENTS, fresh=job.claim.tries > 1)
         except Refused as error:
             if error.status != 422:
                 raise
             scope = (
                 job.task.repository_id
             )  # the App is not installed there, but any token reads what is public
-        client = app.installation(installation, scope, _READ)
+        client = app.installation(installation, scope, READS_CONTENTS)
         doubts = scope == name and job.github.doubts_404
         return RepositoryClient(client, f"{job.github.owner}/{name}", app.id, doubts_404=doubts)
 

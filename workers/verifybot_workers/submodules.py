@@ -14,13 +14,11 @@ from verifybot.core.once import Once
 from verifybot.github.api.errors import Refused
 from verifybot.github.api.payloads import Repository
 from verifybot.github.api.repository import RepositoryClient
-from verifybot_workers.context import Job
+from verifybot_workers.context import READS_CONTENTS, Job
 from verifybot_workers.mirror import logged_in
 from verifybot_workers.subjects import SubjectTarget
 
 log = logging.getLogger(__name__)
-
-_READ = {"contents": "read", "metadata": "read"}
 
 
 class Fetcher:
@@ -71,7 +69,7 @@ class Fetcher:
         }
         if name not in ids:
             return ""
-        theirs = RepositoryClient(app.installation(installation, ids[name], _READ), name, app.id)
+        theirs = RepositoryClient(app.installation(installation, ids[name], READS_CONTENTS), name, app.id)
         other = theirs.repository()
         no_wider = other.may_show_in(job.github.repository())
         if other.visibility == "public" or (

@@ -17,7 +17,7 @@ from verifybot.rules.config.commands import ACTIONS_APP, DelegableSection
 from verifybot.rules.load import Rules
 
 if TYPE_CHECKING:
-    from verifybot.rules.workflows.jobs import Artifact, Job, Leg
+    from verifybot.rules.workflows.jobs import Artifact, Leg, WorkflowJob
 
 DELEGABLE = ("test", "lint_type")
 
@@ -28,7 +28,7 @@ _MOST_TRIALS = 4
 _TRIAL_SECONDS = 300
 
 
-def delegated_jobs(rules: Rules, gate: str, *, waits: bool, queued: bool = False) -> dict[Job, bool]:
+def delegated_jobs(rules: Rules, gate: str, *, waits: bool, queued: bool = False) -> dict[WorkflowJob, bool]:
     """The workflows' jobs that answer for the gate, each with whether it cannot pass without that job.
 
     `waits` is for a caller that reads checks, and so can insist on the jobs that are sure to run.
@@ -38,7 +38,7 @@ def delegated_jobs(rules: Rules, gate: str, *, waits: bool, queued: bool = False
         jobs = plan.jobs if section.from_app.lower() == ACTIONS_APP else ()
         return {job: True for job in jobs if any(_is_named(leg, section.from_checks) for leg in job.legs)}
     ours = {job for check in plan.checks if not check.builds for job in plan.jobs_of(check)}
-    gates: dict[Job, set[str]] = {}
+    gates: dict[WorkflowJob, set[str]] = {}
     for job, each in plan.left_out:
         if job in plan.jobs and (each.needs or each.opaque or (each.gate and job not in ours)):
             by_name = "lint_type" if purpose_by_name(job.id) is Purpose.LINT else "test"
@@ -56,7 +56,7 @@ def delegated_jobs(rules: Rules, gate: str, *, waits: bool, queued: bool = False
     return {job: job in needed or is_all for job in (*own, *(job for job, _ in found.blocked))}
 
 
-def _sure_to_test(rules: Rules, queued: bool) -> Iterator[Job]:
+def _sure_to_test(rules: Rules, queued: bool) -> Iterator[WorkflowJob]:
     """The jobs that run on every pull request, and run tests in a way that we cannot."""
     plan = workflows(rules)
     for job, each in plan.left_out:
@@ -103,7 +103,7 @@ def ci_checks(rules: Rules, gate: str, changed: Sequence[str]) -> list[CiCheck]:
     return exact
 
 
-def _of_leg(rules: Rules, plain: CiCheck, job: Job, leg: Leg, changed: Sequence[str]) -> CiCheck:
+def _of_leg(rules: Rules, plain: CiCheck, job: WorkflowJob, leg: Leg, changed: Sequence[str]) -> CiCheck:
     plan, name = workflows(rules), leg.check_name
     uploads = [each.name for each in leg.uploads if _may_hold_reports(each)]
     wanted = rules.config.gates.test.artifacts
@@ -152,7 +152,7 @@ def trial_checks(rules: Rules, changed: Sequence[str]) -> list[Check]:
     ]
 
 
-def _without_services(rules: Rules, job: Job) -> Iterator[Check]:
+def _without_services(rules: Rules, job: WorkflowJob) -> Iterator[Check]:
     from verifybot.rules.workflows.legs import LegReader  # slow to import
 
     for leg in [leg for leg in job.legs if leg.needs and not leg.elsewhere][:1]:

@@ -81,6 +81,11 @@ def some(items: Iterable[str], limit: int = 3) -> str:
     return f"{shown} and {len(listed) - limit:,} more" if len(listed) > limit else shown
 
 
+def holds_ascii(data: bytes | None, pattern: str) -> bool:
+    """Whether a file matches `pattern`, in whatever case and encoding it was saved."""
+    return re.search(pattern.encode(), (data or b"").replace(b"\0", b""), re.IGNORECASE) is not None
+
+
 def matches_name(pattern: str, name: str) -> bool:
     """Only `*` is special, since names of jobs often have brackets."""
     first, *parts = pattern.split("*")

@@ -1,10 +1,8 @@
 """Finds recipes, drives them, and makes a map of those that pass and can fail."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from verifybot.core.errors import CannotVerify
 from verifybot.core.git.repo import Repo
@@ -48,20 +46,14 @@ class FirstMap:
 
 def first_map(repo: Repo, host: Host, announce: Announce) -> FirstMap:
     """Of the working tree, to which it writes nothing. Raises `CannotVerify` if no recipe holds."""
-    folder = Path(tempfile.mkdtemp(prefix="verifybot-", dir=host.work_dir)).resolve()
-    try:
-        with interruptions_cancel(host.cancel):
-            private = with_scratch_objects(repo, folder)
-            head = Tree(private, working_commit(private, private.resolve("HEAD") or "", folder))
-            config = resolve_config(config_file(head), host.parents).config
-            driver = FeatureDriver(head, config, host, folder, (config.maintain or MaintainSection()).timeout)
-            redactor = Redactor([*host.secrets, *host.executor.secrets])
-            name = repo.work_tree.resolve().name if repo.work_tree else "the app"
-            return _MapWriter(
-                name, Readme(Folder(head, ".")), Observer(head, driver), redactor, announce
-            ).write()
-    finally:
-        host.remove(folder)
+    with host.scratch_folder() as folder, interruptions_cancel(host.cancel):
+        private = with_scratch_objects(repo, folder)
+        head = Tree(private, working_commit(private, private.resolve("HEAD") or "", folder))
+        config = resolve_config(config_file(head), host.parents).config
+        driver = FeatureDriver(head, config, host, folder, (config.maintain or MaintainSection()).timeout)
+        redactor = Redactor([*host.secrets, *host.executor.secrets])
+        name = repo.work_tree.resolve().name if repo.work_tree else "the app"
+        return _MapWriter(name, Readme(Folder(head, ".")), Observer(head, driver), redactor, announce).write()
 
 
 @dataclass

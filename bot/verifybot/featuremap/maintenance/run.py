@@ -1,7 +1,6 @@
 """Runs the stages of one maintenance pass in order. The CLI and the App both call it."""
 
 import re
-import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -69,8 +68,7 @@ def maintain(repo: Repo, host: Host, *, commit: str | None = None, skill: str | 
 
 def _maintain(repo: Repo, host: Host, commit: str | None, skill: str | None) -> Maintained:
     started = time.monotonic()
-    folder = Path(tempfile.mkdtemp(prefix="verifybot-", dir=host.work_dir)).resolve()
-    try:
+    with host.scratch_folder() as folder:
         repo = with_scratch_objects(repo, folder)
         committed = commit or repo.resolve("HEAD") or ""
         head = Tree(repo, commit or working_commit(repo, committed, folder))
@@ -85,8 +83,6 @@ def _maintain(repo: Repo, host: Host, commit: str | None, skill: str | None) -> 
         confirm(work)
         report = _report(work, committed, _surfaces(work, committed, host))
         files = tuple(work.draft.files.values()) if report.edits else ()
-    finally:
-        host.remove(folder)
 
     def shown(text: str) -> str:
         if head.commit != committed:  # the stand-in commit's id means nothing to anyone

@@ -26,7 +26,7 @@ from verifybot.rules.workflows.calls import fan_out
 from verifybot.rules.workflows.options import essence
 
 if TYPE_CHECKING:
-    from verifybot.rules.workflows.jobs import Job
+    from verifybot.rules.workflows.jobs import WorkflowJob
 
 
 def rule_changes(context: Context, own: Configured | None) -> list[RuleEdit]:
@@ -162,7 +162,7 @@ def _path_filters(before: Rules, after: Rules, checks: list[Check]) -> Iterator[
                 )
 
 
-def _starts(jobs: "list[Job]", path: str) -> bool:
+def _starts(jobs: "list[WorkflowJob]", path: str) -> bool:
     return any(job.trigger.admits([path]) for job in jobs)
 
 

@@ -46,7 +46,7 @@ def branch_tip() -> EventTarget:
 
 
 def described_by(pull: Pull) -> dict[str, Any]:
-    """The fields of a `EventTarget` that a pull request gives, in a merge queue too."""
+    """The fields of an `EventTarget` that a pull request gives, in a merge queue too."""
     return {
         "pull": pull.number,
         "pull_head": pull.head.sha,

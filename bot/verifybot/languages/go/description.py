@@ -76,7 +76,7 @@ class GoLanguage(Language):
     def ecosystem(self) -> Ecosystem:
         from verifybot.languages.go.project import Go
 
-        return Go()
+        return Go(self.endings)
 
     def dependency_files(self) -> Sequence[DependencyFile]:
         from verifybot.languages.go.dependencies import FILES

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection
 
-from verifybot.languages.go.description import GoLanguage
 from verifybot.languages.toolchains.ecosystem import Detected, Ecosystem, Install, lock_ids
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.tool import Tool
@@ -15,7 +14,6 @@ class Go(Ecosystem):
     runtime = "go"
     machine_wide = r"go (install|mod download)\b"
     manifests = ("go.mod",)
-    endings = GoLanguage.endings
 
     def checks(self, folder: Folder) -> list[Detected]:
         modules = tuple(name.removesuffix("go.mod") for name in folder.files if name.endswith("/go.mod"))

@@ -95,7 +95,7 @@ class JavaScriptLanguage(Language):
     def ecosystem(self) -> Ecosystem:
         from verifybot.languages.javascript.project import Node
 
-        return Node()
+        return Node(self.endings)
 
     def dependency_files(self) -> Sequence[DependencyFile]:
         from verifybot.languages.javascript.dependencies import FILES

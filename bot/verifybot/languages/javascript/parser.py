@@ -1,4 +1,4 @@
-"""Parses TypeScript and JavaScript into an outline. Their module syntax is in `es_modules`."""
+"""Parses TypeScript and JavaScript into an outline. Their module syntax is in `modules`."""
 
 import re
 from typing import Any, ClassVar

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from verifybot.core.text.manifests import dig
 from verifybot.languages.javascript import installing
-from verifybot.languages.javascript.description import JavaScriptLanguage
 from verifybot.languages.javascript.vocabulary import TOOLS_FOLDER, VOCABULARY
 from verifybot.languages.javascript.workspaces import member_globs
 from verifybot.languages.toolchains.ecosystem import (
@@ -60,7 +59,6 @@ class Node(Ecosystem):
     name = "node"
     runtime = "node"
     manifests = (_MANIFEST,)
-    endings = JavaScriptLanguage.endings
     launch_settings = (
         ("npm", SettingsSource(".npmrc", matters="script-shell|node-options|ignore-scripts", declares=False)),
     )

@@ -41,7 +41,7 @@ class JvmLanguage(Language):
     def ecosystem(self) -> Ecosystem:
         from verifybot.languages.jvm.project import Jvm
 
-        return Jvm()
+        return Jvm(self.endings)
 
     def dependency_files(self) -> Sequence[DependencyFile]:
         from verifybot.languages.jvm.dependencies import FILES

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from verifybot.languages.jvm.description import JvmLanguage
 from verifybot.languages.toolchains.ecosystem import Detected, Ecosystem, Install, lock_ids
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.tool import Tool
@@ -18,7 +17,6 @@ class Jvm(Ecosystem):
     runtime = "java"
     machine_wide = r"(mvnw?|gradlew?) "
     manifests = ("pom.xml", *_GRADLE_FILES)
-    endings = JvmLanguage.endings
 
     def checks(self, folder: Folder) -> list[Detected]:
         manifest = folder.find(*self.manifests)

@@ -98,7 +98,7 @@ class PythonLanguage(Language):
     def ecosystem(self) -> Ecosystem:
         from verifybot.languages.python.project import Python
 
-        return Python()
+        return Python(self.endings)
 
     def dependency_files(self) -> Sequence[DependencyFile]:
         from verifybot.languages.python.dependencies import FILES

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from verifybot.core.git.tree import Tree
 from verifybot.core.text.manifests import dig, parse, table
 from verifybot.core.text.paths import is_test_code
+from verifybot.languages.python.install_steps import MANAGERS
 from verifybot.languages.python.requirements import groups, package_name, poetry_requirements
 from verifybot.languages.toolchains.environment import CallSite, Environment, Pin, locked_pins
 from verifybot.languages.toolchains.folder import Folder
@@ -23,7 +24,6 @@ import json, os, sys
 names = [name for folder in sys.path[1:] if os.path.isdir(folder) for name in os.listdir(folder)]
 print(json.dumps([sys.version_info[:3], [name for name in names if name.endswith("-info")]]))
 """
-_MANAGERS = ("uv", "poetry", "pdm", "pipenv")
 _OF_A_PLUG_IN = re.compile(
     r"fixture '(?P<fixture>\w+)' not found|'(?P<mark>\w+)' not found in `markers`"
     r"|async def functions are not natively supported"
@@ -153,7 +153,7 @@ class _Interpreter(NamedTuple):
 def _interpreter(site: CallSite) -> _Interpreter | None:
     """The one behind a call; None if it does not answer."""
     words = [word for word in site.step.call.words if not re.match(r"\w+=", word)]
-    if manager := next((word for word in words if word in _MANAGERS), None):
+    if manager := next((word for word in words if word in MANAGERS), None):
         start = f"{manager} run {'--no-sync ' * (manager == 'uv')}python3"
     elif re.search(r"(?:^|/)python[\d.]*$", words[0]):
         start = words[0]

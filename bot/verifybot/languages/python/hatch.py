@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from verifybot.core.text.manifests import strings, table
-from verifybot.languages.toolchains.vocabulary import UNKNOWN_MARK, Task, TaskCall, take_options
+from verifybot.languages.toolchains.vocabulary import UNKNOWN_MARK, RunnerTask, TaskCall, take_options
 
 _VALUED = r"-e|--env|-py|--python|-i|--include|-x|--exclude"
 _OF_HATCH_TEST = re.compile(r"-[acpr]|--(all|cover|cover-quiet|parallel|randomize)")
@@ -14,7 +14,7 @@ _TEST_PACKAGES = ("pytest", "pytest-mock", "pytest-rerunfailures", "pytest-xdist
 _DEPTH_LIMIT = 5
 
 
-def hatch_tasks(call: TaskCall) -> list[Task] | None:
+def hatch_tasks(call: TaskCall) -> list[RunnerTask] | None:
     options, rest = take_options(call.args, _VALUED)
     path = "hatch.toml" if call.folder.table("hatch.toml", "envs") else "pyproject.toml"
     environments = call.folder.table(path, *(() if path == "hatch.toml" else ("tool", "hatch")), "envs")
@@ -43,7 +43,7 @@ def hatch_tasks(call: TaskCall) -> list[Task] | None:
     ]
     lines = _expanded(table(settings, "scripts"), words[0], shlex.join(words[1:]), 0)
     script = "\n".join([*(line for line in exports if "{" not in line), *lines])
-    return [Task(call.folder.join(path), f"{name}:{words[0]}", script, _installs(settings))]
+    return [RunnerTask(call.folder.join(path), f"{name}:{words[0]}", script, _installs(settings))]
 
 
 def _settings(environments: dict[str, Any], name: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from verifybot.languages.toolchains.vocabulary import (
     UNKNOWN_MARK,
-    Task,
+    RunnerTask,
     TaskCall,
     option_values,
     split_at_dashes,
@@ -27,7 +27,7 @@ class _Returned(Exception):
     pass
 
 
-def nox_tasks(call: TaskCall) -> list[Task] | None:
+def nox_tasks(call: TaskCall) -> list[RunnerTask] | None:
     own, posargs = split_at_dashes(call.args)
     try:
         module = ast.parse(call.folder.text(_FILE))
@@ -60,7 +60,7 @@ def nox_tasks(call: TaskCall) -> list[Task] | None:
             default="",
         )
         script = _SessionReader(functions, shared.names).script(sessions[name][0]) if name else None
-        tasks.append(Task(call.folder.join(_FILE), name or asked, script))
+        tasks.append(RunnerTask(call.folder.join(_FILE), name or asked, script))
     return tasks or None
 
 

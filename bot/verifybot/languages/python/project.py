@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from verifybot.core.text.manifests import dig, strings
 from verifybot.languages.python import installing
-from verifybot.languages.python.description import PythonLanguage
 from verifybot.languages.python.install_steps import MANAGERS, joined
 from verifybot.languages.python.requirements import Group, groups, package_name
 from verifybot.languages.python.vocabulary import VOCABULARY
@@ -44,7 +43,6 @@ class Python(Ecosystem):
     runtime = "python3"
     one_environment = True
     manifests = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
-    endings = PythonLanguage.endings
     user_settings = ("/etc/pip.conf", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml")
     fetching = (
         r"(python[\d.]* -m )?((uv )?pip[\d.]*|uv|poetry|pdm|pipenv|flit) (install|sync)\b|tox .*--notest"

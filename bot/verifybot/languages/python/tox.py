@@ -12,7 +12,7 @@ from verifybot.core.text.manifests import dig, parse, strings, table
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.vocabulary import (
     UNKNOWN_MARK,
-    Task,
+    RunnerTask,
     TaskCall,
     option_values,
     split_at_dashes,
@@ -25,7 +25,7 @@ _MOST_ENVIRONMENTS = 500
 _LONGEST = 20_000
 
 
-def tox_tasks(call: TaskCall) -> list[Task] | None:
+def tox_tasks(call: TaskCall) -> list[RunnerTask] | None:
     """None if the project has no settings for tox."""
     own, posargs = split_at_dashes(call.args)
     config = _ToxConfig(call.folder)
@@ -139,9 +139,9 @@ class _ToxEnvironment:
         self._root = "."
         self._references = 0
 
-    def task(self) -> Task:
+    def task(self) -> RunnerTask:
         if self._lines("ignoreoutcome") == ["true"]:
-            return Task(self._config.path, self._name, "")
+            return RunnerTask(self._config.path, self._name, "")
         moved = "".join(self._lines("changedir"))
         cwd = posixpath.normpath(moved) if moved and UNKNOWN_MARK not in moved else "."
         installs = tuple(self._installs())
@@ -150,7 +150,7 @@ class _ToxEnvironment:
         self._root = posixpath.relpath("/", f"/{cwd}")
         commands = [line for key in ("commandspre", "commands") for line in self._lines(key)]
         script = "\n".join([*exports, *[f"cd {shlex.quote(cwd)}"] * (cwd != "."), *_as_shell(commands)])
-        return Task(
+        return RunnerTask(
             self._config.path, self._name, script if UNKNOWN_MARK not in self._name else None, installs
         )
 

@@ -69,7 +69,7 @@ class RustLanguage(Language):
     def ecosystem(self) -> Ecosystem:
         from verifybot.languages.rust.project import Rust
 
-        return Rust()
+        return Rust(self.endings)
 
     def dependency_files(self) -> Sequence[DependencyFile]:
         from verifybot.languages.rust.dependencies import FILES

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 from verifybot.core.text.manifests import dig, strings
-from verifybot.languages.rust.description import RustLanguage
 from verifybot.languages.toolchains.ecosystem import Detected, Ecosystem, Install, is_member, lock_ids
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.settings import declaration
@@ -19,7 +18,6 @@ class Rust(Ecosystem):
     runtime = "cargo"
     machine_wide = r"cargo (install|fetch)\b|rustup "
     manifests = (_MANIFEST,)
-    endings = RustLanguage.endings
     launch_settings = (
         (
             "Cargo",

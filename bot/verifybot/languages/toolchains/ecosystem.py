@@ -65,7 +65,6 @@ class Ecosystem:
     name: str
     manifests: tuple[str, ...]
     """The file names that make a folder a project."""
-    endings: tuple[str, ...]
     one_environment = False
     """Whether what a job installs, in whichever folder, lands in one place."""
     runtime: str
@@ -78,6 +77,9 @@ class Ecosystem:
     """A pattern for the calls that install for the whole machine, or for the user."""
     user_settings: tuple[str, ...] = ()
     """The files that tell its installers where to fetch from. A relative path starts at the home folder."""
+
+    def __init__(self, endings: tuple[str, ...]) -> None:
+        self.endings = endings
 
     def checks(self, folder: Folder) -> list[Detected]:
         """The commands that the project itself declares."""

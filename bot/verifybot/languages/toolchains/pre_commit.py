@@ -9,7 +9,7 @@ from typing import Any
 from verifybot.core.text.manifests import dig, strings
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.vocabularies import VOCABULARIES
-from verifybot.languages.toolchains.vocabulary import Hook, Task, TaskCall, option_values
+from verifybot.languages.toolchains.vocabulary import Hook, RunnerTask, TaskCall, option_values
 
 CONFIG = ".pre-commit-config.yaml"
 
@@ -19,7 +19,7 @@ _RISKY_REGEX = re.compile(r"[*+}]\)[*+{]")
 warnings.filterwarnings("ignore", category=FutureWarning, module=__name__)  # of a repository's patterns
 
 
-def pre_commit_tasks(call: TaskCall) -> list[Task] | None:
+def pre_commit_tasks(call: TaskCall) -> list[RunnerTask] | None:
     """One for each hook that a commit runs. That of a hook that we do not know has no script."""
     if "run" not in call.args and call.args[:1] in (["install"], ["install-hooks"], ["gc"], ["--version"]):
         return []
@@ -47,14 +47,14 @@ def _hooks(repo: Any) -> Iterator[dict[str, Any]]:
     return (hook for hook in _list(repo, "hooks") if isinstance(dig(hook, "id"), str))
 
 
-def _task(root: Folder, config: dict[str, Any], repo: dict[str, Any], hook: dict[str, Any]) -> Task:
+def _task(root: Folder, config: dict[str, Any], repo: dict[str, Any], hook: dict[str, Any]) -> RunnerTask:
     args = [str(arg) for arg in _list(hook, "args") if not _FIXES.fullmatch(str(arg))]
     if repo.get("repo") == "local":
-        return Task(CONFIG, hook["id"], _local(root, config, hook, args))
+        return RunnerTask(CONFIG, hook["id"], _local(root, config, hook, args))
     known = _HOOKS.get(hook["id"])
     left_out = _left_out(root, known, [config, hook]) if known else None
     if known is None or left_out is None:
-        return Task(CONFIG, hook["id"], None)
+        return RunnerTask(CONFIG, hook["id"], None)
     # A commit's id pins the hook. `pre-commit autoupdate --freeze` notes the version beside it.
     frozen = re.search(rf"{re.escape(str(repo.get('rev')))}\W*# *(?:frozen: *)?(\S+)", root.text(CONFIG))
     version = re.fullmatch(r"v?(\d+(?:\.\d+)+)", frozen[1] if frozen else str(repo.get("rev")))
@@ -63,7 +63,7 @@ def _task(root: Folder, config: dict[str, Any], repo: dict[str, Any], hook: dict
         *strings(hook.get("additional_dependencies")),
     ]
     words = [*args, *(known.exclude(left_out) if left_out else ()), "."]
-    return Task(
+    return RunnerTask(
         CONFIG,
         hook["id"],
         f"{known.command} {shlex.join(words)}",

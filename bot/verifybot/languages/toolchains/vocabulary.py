@@ -15,7 +15,7 @@ UNKNOWN_MARK = "__UNKNOWN__"
 """Stands in a command for a value that only a real run has."""
 
 
-class Task(NamedTuple):
+class RunnerTask(NamedTuple):
     """What a task runner such as tox would do for one name, as shell."""
 
     path: str
@@ -95,7 +95,7 @@ class Vocabulary:
     installing: Callable[[Sequence[str], Folder], Installing | None] = lambda words, folder: None
     """Takes a call's words as they are written."""
     fan_out: Callable[[Sequence[str], Folder], FanOut | None] = lambda argv, folder: None
-    task_runners: Mapping[str, Callable[[TaskCall], list[Task] | None]] = field(default_factory=dict)
+    task_runners: Mapping[str, Callable[[TaskCall], list[RunnerTask] | None]] = field(default_factory=dict)
     hooks: Mapping[str, Hook] = field(default_factory=dict)
 
 

@@ -14,7 +14,7 @@ T = typing.TypeVar("T")
 
 
 def read_as(kind: type[T], data: bytes, name: str) -> T:
-    """`kind` is a dataclass of `Section`s. Raises `ConfigError`."""
+    """`kind` is a dataclass of sections. Raises `ConfigError`."""
     return read_with_values(kind, data, name)[0]
 
 

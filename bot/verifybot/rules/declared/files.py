@@ -1,13 +1,13 @@
 """Finds the declarations that judge a change. A repository without one loads no reader."""
 
 import posixpath
-import re
 from collections.abc import Container, Iterable
 
 from verifybot.core.capabilities import SCHEMA, Declaration, PolicyMode
 from verifybot.core.errors import ConfigError
 from verifybot.core.git.tree import Tree
 from verifybot.core.text.paths import folder_of, is_below, is_sample_data
+from verifybot.core.text.strings import holds_ascii
 from verifybot.rules.request import Request
 
 NAMES = ("verification.yml", "verification.yaml")
@@ -16,11 +16,6 @@ NAMES = ("verification.yml", "verification.yaml")
 def may_declare(path: str) -> bool:
     """By its name and place. Only its `schemaVersion` shows that it does."""
     return path.endswith(NAMES) and posixpath.basename(path) in NAMES and not is_sample_data(path)
-
-
-def mentions(data: bytes | None, pattern: str) -> bool:
-    """Whether a file holds some ASCII, however it was saved. One that is ours must not be passed over."""
-    return re.search(pattern.encode(), (data or b"").replace(b"\0", b""), re.IGNORECASE) is not None
 
 
 def applied_declarations(
@@ -46,13 +41,13 @@ def applied_declarations(
 def unapplied_edits(paths: Iterable[str], head: Tree, request: Request) -> list[str]:
     """Those of the changed `paths` that declare a policy which does not judge this change."""
     edited = () if request.accepted_by else filter(may_declare, paths)
-    return [path for path in edited if mentions(head.read(path), SCHEMA)]
+    return [path for path in edited if holds_ascii(head.read(path), SCHEMA)]
 
 
 def unrecognised(tree: Tree, applied: Container[str]) -> list[str]:
     """Files that are written like a declaration, and whose version is missing or misspelt."""
     others = (path for path in tree.entries if may_declare(path) and path not in applied)
-    return [path for path in others if mentions(tree.read(path), r"(?m)^[\x80-\xff]*capabilities *:")]
+    return [path for path in others if holds_ascii(tree.read(path), r"(?m)^[\x80-\xff]*capabilities *:")]
 
 
 def authority_over(path: str, declarations: Iterable[Declaration]) -> Declaration | None:

@@ -9,9 +9,9 @@ from verifybot.core.capabilities import SCHEMA, Capability, Declaration, PolicyM
 from verifybot.core.errors import ConfigError
 from verifybot.core.git.tree import Tree
 from verifybot.core.text.paths import folder_of
+from verifybot.core.text.strings import holds_ascii
 from verifybot.core.text.yaml import SIZE_LIMIT, YamlDocument, load_yaml
 from verifybot.rules.declared import later, v1
-from verifybot.rules.declared.files import mentions
 from verifybot.rules.declared.validators import Faults
 
 MOST_CAPABILITIES = 300
@@ -72,7 +72,7 @@ def read_declaration(data: bytes, file: str, tree: Tree) -> Declaration | None:
 
 def _document(data: bytes, file: str) -> YamlDocument | None:
     """A file that names the schema and is too broken to show it under the right key is ours all the same."""
-    if not mentions(data[:SIZE_LIMIT], SCHEMA):
+    if not holds_ascii(data[:SIZE_LIMIT], SCHEMA):
         return None
     document = load_yaml(data, file)
     if not isinstance(document.value, dict):

@@ -8,7 +8,7 @@ from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.pre_commit import CONFIG
 from verifybot.languages.toolchains.purposes import Purpose
 from verifybot.languages.toolchains.vocabularies import VOCABULARIES
-from verifybot.rules.workflows.jobs import Job, JobStep, Leg
+from verifybot.rules.workflows.jobs import JobStep, Leg, WorkflowJob
 from verifybot.rules.workflows.triggers import Trigger
 
 _RUN_A_TOOL = {name: script for each in VOCABULARIES for name, script in each.actions.items()}
@@ -73,14 +73,14 @@ def checks_out_elsewhere(step: JobStep) -> bool:
     return step.uses == "actions/checkout" and other != (step.inputs.get("path", ".") not in (".", "./"))
 
 
-def hosted_hooks(root: Folder) -> list[Job]:
+def hosted_hooks(root: Folder) -> list[WorkflowJob]:
     """pre-commit.ci as a job with that one step, if the hooks' config has its settings or its updates."""
     settings = root.data(CONFIG, "ci")
     if not isinstance(settings, dict) and not (root.has(CONFIG) and _is_kept_by_the_service(root.tree)):
         return []
     line = root.text(CONFIG).partition("\nci:")[0].count("\n") + 2 if "\nci:" in root.text(CONFIG) else 1
     step = JobStep(CONFIG, line, run="pre-commit run", env={"SKIP": ",".join(strings(dig(settings, "skip")))})
-    return [Job(CONFIG, CONFIG, line, "pre-commit.ci", Trigger("pull_request"), (Leg("", (step,)),))]
+    return [WorkflowJob(CONFIG, CONFIG, line, "pre-commit.ci", Trigger("pull_request"), (Leg("", (step,)),))]
 
 
 def _is_kept_by_the_service(tree: Tree) -> bool:

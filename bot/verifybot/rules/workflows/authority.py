@@ -15,7 +15,7 @@ from verifybot.languages.toolchains.purposes import Purpose, purpose_of_step
 from verifybot.languages.toolchains.resolve import resolve
 
 if TYPE_CHECKING:
-    from verifybot.rules.workflows.jobs import Job
+    from verifybot.rules.workflows.jobs import WorkflowJob
     from verifybot.rules.workflows.left_out import LeftOut
 
 _SELECTS = re.compile(r"test .*(-[mk] |--doctest|\w/\w)")
@@ -24,12 +24,12 @@ _SELECTS = re.compile(r"test .*(-[mk] |--doctest|\w/\w)")
 
 @dataclass(frozen=True, slots=True)
 class WorkflowPlan:
-    jobs: tuple[Job, ...] = ()
+    jobs: tuple[WorkflowJob, ...] = ()
     checks: tuple[Check, ...] = ()
-    left_out: tuple[tuple[Job, LeftOut], ...] = ()
+    left_out: tuple[tuple[WorkflowJob, LeftOut], ...] = ()
     faults: tuple[str, ...] = ()
 
-    def jobs_of(self, check: Check) -> list[Job]:
+    def jobs_of(self, check: Check) -> list[WorkflowJob]:
         """Those that run the check's command, or one that comes to the same."""
         return [job for job in self.jobs if check.origin and job.key in check.origin.jobs]
 
@@ -39,8 +39,8 @@ class Settled:
     checks: list[Check] = field(default_factory=list)
     left_out: list[Omitted] = field(default_factory=list)
     """What CI runs and we do not, and what we detected and CI does not run."""
-    blocked: list[tuple[Job, Omitted]] = field(default_factory=list)
-    apart: list[Job] = field(default_factory=list)
+    blocked: list[tuple[WorkflowJob, Omitted]] = field(default_factory=list)
+    apart: list[WorkflowJob] = field(default_factory=list)
     """The jobs of which something is left out or blocked."""
     whole: bool = False
     """Whether the workflows name all that the gate has to run."""

@@ -10,7 +10,7 @@ from verifybot.languages.toolchains.purposes import words_of
 from verifybot.languages.toolchains.resolve import Step
 from verifybot.languages.toolchains.shell import Call
 from verifybot.languages.toolchains.vocabularies import TASK_RUNNERS, VOCABULARIES
-from verifybot.languages.toolchains.vocabulary import FanOut, Installing, Task, TaskCall, Vocabulary
+from verifybot.languages.toolchains.vocabulary import FanOut, Installing, RunnerTask, TaskCall, Vocabulary
 
 _RUNNERS = {**TASK_RUNNERS, **dict.fromkeys(("pre-commit", "pre_commit", "prek"), pre_commit_tasks)}
 
@@ -30,7 +30,7 @@ def installing(call: Call, folder: Folder) -> tuple[Vocabulary, Installing] | No
     return None
 
 
-def task_reader(call: Call) -> Callable[[TaskCall], list[Task] | None] | None:
+def task_reader(call: Call) -> Callable[[TaskCall], list[RunnerTask] | None] | None:
     """For a runner that would make an environment of its own."""
     return _RUNNERS.get(call.program)
 

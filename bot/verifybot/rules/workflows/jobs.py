@@ -66,7 +66,7 @@ class Leg:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Job:
+class WorkflowJob:
     """One that pull requests start. Each job of a local reusable workflow is one by itself."""
 
     workflow: str

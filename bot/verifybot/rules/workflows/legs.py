@@ -14,10 +14,10 @@ from verifybot.languages.toolchains.resolve import Resolution, resolve
 from verifybot.languages.toolchains.shell import Call, parse
 from verifybot.languages.toolchains.shell.launchers import unquote
 from verifybot.languages.toolchains.vocabularies import VOCABULARIES
-from verifybot.languages.toolchains.vocabulary import Task, TaskCall, Vocabulary, machine_version
+from verifybot.languages.toolchains.vocabulary import RunnerTask, TaskCall, Vocabulary, machine_version
 from verifybot.rules.workflows import actions, calls, options
 from verifybot.rules.workflows.expressions import SECRET_MARK, is_known
-from verifybot.rules.workflows.jobs import Job, JobStep, Leg
+from verifybot.rules.workflows.jobs import JobStep, Leg, WorkflowJob
 from verifybot.rules.workflows.left_out import GATES, UNREAD, LeftOut, described, quoted
 from verifybot.rules.workflows.scripts import ShellState, commands_of, moved
 from verifybot.rules.workflows.versions import RuntimeVersion, versions_of
@@ -38,7 +38,7 @@ class _Source:
 
 
 class LegReader:
-    def __init__(self, job: Job, leg: Leg, root: Folder) -> None:
+    def __init__(self, job: WorkflowJob, leg: Leg, root: Folder) -> None:
         self.job, self._root = job, root
         self.checks: list[Check] = []
         self.left_out: list[LeftOut] = []
@@ -131,7 +131,7 @@ class LegReader:
         self._tasks(call.program, tasks or (), replace(state, env=env), at)
         return True
 
-    def _tasks(self, runner: str, tasks: Sequence[Task], state: ShellState, at: _Source) -> None:
+    def _tasks(self, runner: str, tasks: Sequence[RunnerTask], state: ShellState, at: _Source) -> None:
         hooks = [task for task in tasks if task.script is None and task.path == CONFIG]
         if hooks and not state.may_fail:
             what = f"pre-commit's {some((hook.name for hook in hooks), 6)}"

@@ -12,7 +12,7 @@ from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.resolve import resolve
 from verifybot.rules.workflows.actions import checks_out_elsewhere, hosted_hooks, is_chore
 from verifybot.rules.workflows.authority import WorkflowPlan
-from verifybot.rules.workflows.jobs import Job, Leg
+from verifybot.rules.workflows.jobs import Leg, WorkflowJob
 from verifybot.rules.workflows.left_out import LeftOut
 from verifybot.rules.workflows.legs import LegReader
 from verifybot.rules.workflows.options import essence
@@ -48,11 +48,11 @@ def workflow_plan(tree: Tree, base: str = "") -> WorkflowPlan:
     )
 
 
-def _legs_for_here(job: Job) -> Iterator[Leg]:
+def _legs_for_here(job: WorkflowJob) -> Iterator[Leg]:
     return (leg for leg in job.legs if not leg.elsewhere and not any(map(checks_out_elsewhere, leg.steps)))
 
 
-def _whole(job: Job, root: Folder) -> list[LeftOut]:
+def _whole(job: WorkflowJob, root: Folder) -> list[LeftOut]:
     """A job of which no leg can run here, under each gate that it may answer for."""
     leg = job.legs[0]
     if leg.steps:
@@ -87,7 +87,7 @@ class _Chooser:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self.checks: list[Check] = []
-        self.left_out: list[tuple[Job, LeftOut]] = []
+        self.left_out: list[tuple[WorkflowJob, LeftOut]] = []
         self._taken: dict[tuple[str, str], tuple[int, LegReader]] = {}
         """For each call behind a check, that check's index and its leg."""
 
@@ -103,7 +103,7 @@ class _Chooser:
             elif not (only_builds and (reader.publishes or _NOT_OUR_BUILD.search(places))):
                 self._add(check, reader, is_first=is_first)
 
-    def _is_for_a_browser(self, check: Check, job: Job) -> bool:
+    def _is_for_a_browser(self, check: Check, job: WorkflowJob) -> bool:
         """Only beside another job's tests of that folder: a job's quick tests may follow the install too."""
         assert check.origin
         others = (each for each in self.checks if each.origin and job.key not in each.origin.jobs)

@@ -1,4 +1,4 @@
-"""Reads a tree's workflows into the `Job`s that pull requests start."""
+"""Reads a tree's workflows into the `WorkflowJob`s that pull requests start."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from verifybot.rules.workflows.expressions import (
     text_of,
     value_of,
 )
-from verifybot.rules.workflows.jobs import Job, JobStep, Leg
+from verifybot.rules.workflows.jobs import JobStep, Leg, WorkflowJob
 from verifybot.rules.workflows.triggers import Trigger, trigger_of
 from verifybot.rules.workflows.versions import with_own_versions
 
@@ -41,7 +41,7 @@ _PLAIN_IMAGE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Workflows:
-    jobs: tuple[Job, ...] = ()
+    jobs: tuple[WorkflowJob, ...] = ()
     faults: tuple[str, ...] = ()
     """Why a file could not be read, with its name and line."""
 
@@ -52,7 +52,7 @@ def read_workflows(tree: Tree, base: str = "") -> Workflows:
     paths = list(filter(WORKFLOW.fullmatch, tree.entries))
     tree.preload(paths)
     reader = _WorkflowReader(tree)
-    jobs: list[Job] = []
+    jobs: list[WorkflowJob] = []
     for document in map(reader.load, paths):
         if trigger := trigger_of(dig(document.value, "on"), base):
             call = _Caller(document.name, trigger, pull_request(trigger.event))
@@ -91,7 +91,7 @@ class _WorkflowReader:
                 self.faults.append(str(error))
         return self._documents[path]
 
-    def jobs(self, document: YamlDocument, caller: _Caller) -> Iterator[Job]:
+    def jobs(self, document: YamlDocument, caller: _Caller) -> Iterator[WorkflowJob]:
         started: dict[str, bool] = {}
         written = table(document.value, "jobs")
         for name, job in written.items():
@@ -102,7 +102,7 @@ class _WorkflowReader:
             if isinstance(job, dict) and started[name] and not unmet:
                 yield from self._job(document, name, caller)
 
-    def _job(self, document: YamlDocument, name: str, caller: _Caller) -> Iterator[Job]:
+    def _job(self, document: YamlDocument, name: str, caller: _Caller) -> Iterator[WorkflowJob]:
         job = document.value["jobs"][name]
         called = _local(job.get("uses"))
         legs: list[Leg] = []
@@ -138,7 +138,7 @@ class _WorkflowReader:
         if legs or optional:
             place = (caller.workflow, document.name, document.line(("jobs", name)))
             services, kept = tuple(table(job, "services")), tuple(legs or optional)
-            yield Job(
+            yield WorkflowJob(
                 *place,
                 name,
                 caller.trigger,
