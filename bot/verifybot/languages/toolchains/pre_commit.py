@@ -16,7 +16,6 @@ CONFIG = ".pre-commit-config.yaml"
 _HOOKS = {name: hook for each in VOCABULARIES for name, hook in each.hooks.items()}
 _FIXES = re.compile(r"--(fix|fix-only|unsafe-fixes|show-fixes|exit-non-zero-on-\w+)")
 _RISKY_REGEX = re.compile(r"[*+}]\)[*+{]")
-warnings.filterwarnings("ignore", category=FutureWarning, module=__name__)  # of a repository's patterns
 
 
 def pre_commit_tasks(call: TaskCall) -> list[RunnerTask] | None:
@@ -91,6 +90,7 @@ def _left_out(root: Folder, known: Hook, holders: list[dict[str, Any]]) -> list[
     wanted, unwanted = ([str(h[key]) for h in holders if h.get(key)] for key in ("files", "exclude"))
     if any(map(_RISKY_REGEX.search, (*wanted, *unwanted))):
         return None
+    warnings.filterwarnings("ignore", category=FutureWarning, module=__name__)  # as for `[[a]`
     try:
         kept = {
             path: all(re.search(each, path) for each in wanted)
