@@ -110,8 +110,9 @@ def _quieted(context: Context, gate: Gate, outcome: Outcome) -> Outcome:
 
 
 def _without_repeats(outcome: Outcome, others: Iterable[GateResult]) -> Outcome:
+    """What could hold this gate stays, since the other gate may only advise."""
     shown = {_subject(finding) for result in others for finding in result.findings}
-    findings = [finding for finding in outcome.findings if _subject(finding) not in shown]
+    findings = [finding for finding in outcome.findings if finding.holds or _subject(finding) not in shown]
     summary = "; ".join(filter(None, [outcome.count and outcome.count(findings), outcome.summary]))
     return replace(outcome, findings=findings, summary=summary)
 

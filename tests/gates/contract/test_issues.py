@@ -5,6 +5,7 @@ from tests.fakegithub.stack import Stack
 from tests.gates.contract.jobs import finding, judged, rules
 from tests.github.app.support import repository
 from tests.support.models import FakeModel
+from tests.support.samples import gates
 
 THIRD = "Negative amounts are refused"
 ISSUE = f"""\
@@ -105,6 +106,16 @@ def test_the_reviewer_judges_each_criterion_and_must_cite_a_line(project):
 
 def first_line(pull):
     return pull.comment.split("\n", 1)[1].lstrip().partition("\n")[0]
+
+
+def test_what_an_advising_contract_lacks_does_not_excuse_a_blocking_review(project):
+    contract = {"mode": "signal", "issues": "blocking", "deep_review": "blocking"}
+    project.branch(gates(contract=contract, review={"mode": "blocking"})).commit(CODE)
+    with FakeModel("openai", lambda _: {}) as model:
+        env = model.env | {"VERIFYBOT_REVIEWER_KEY": ""}
+        result = check(project, ISSUE, env=env, gates=["contract", "review"])
+    assert "not-reviewed" in rules(result)
+    assert (result.status, result.found("review")[0][0]) == ("incomplete", "review/not-reviewed")
 
 
 def test_the_app_names_the_criterion_that_is_not_shown_and_follows_edits():
