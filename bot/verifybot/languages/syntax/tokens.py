@@ -7,7 +7,10 @@ import warnings
 _STRING = r'''"""(?s:.*?)"""|\'\'\'(?s:.*?)\'\'\'|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+\''''
 _REST = r"\d[\w.]*+(?:(?<=[eE])[-+]\d+)?|[\w$]+|[=!<>]=+|\S"
 _PYTHON = re.compile(rf"#.*|({_STRING}|{_REST})")
-_OTHERS = re.compile(rf"//.*|/\*(?s:.*?)(?:\*/|\Z)|({_STRING}|`[^`]*+`|{_REST})")
+_OTHERS = re.compile(rf"(?<![\\:])(?://.*|/\*(?s:.*?)(?:\*/|\Z))|({_STRING}|`[^`]*+`|{_REST})")
+"""After a backslash or a colon, slashes are part of a regex or of a bare URL."""
+_NO_COMMENTS = re.compile(rf"({_STRING}|{_REST})")
+_SLASHES_ARE_CODE = (".ex", ".exs", ".erl", ".clj", ".lua", ".pl", ".hs", ".ml")
 _GO_READS = r"//(?:go:| \+build).*|// *(?i:(?:unordered )?output:).*(?:\n[ \t]*//.*)*+"
 """Comments that say what is built, and what an example must print."""
 _GO = re.compile(rf"(?!{_GO_READS})//.*|/\*(?s:.*?)(?:\*/|\Z)|({_GO_READS}|{_STRING}|`[^`]*+`|{_REST})")
@@ -45,6 +48,8 @@ def same_program(path: str, old: str, new: str) -> bool:
 
 
 def _lexer(path: str) -> re.Pattern[str]:
+    if path.endswith(_SLASHES_ARE_CODE):
+        return _NO_COMMENTS
     return _PYTHON if path.endswith((".py", ".pyi", ".rb")) else _GO if path.endswith(".go") else _OTHERS
 
 
