@@ -18,6 +18,7 @@ TOX = """
     commands = ruff check --select F .
     """
 LINTED = PYTEST | workflow("pip install tox", "tox -e style", "tox -e py") | {"tox.ini": TOX}
+LINTED |= {"conftest.py": "import os\n\ncollect_ignore_glob = ['*'] if os.getenv('QUICK') else []\n"}
 
 
 def test_a_tool_that_ci_does_not_run_does_not_block(project):
@@ -115,6 +116,7 @@ RULE_CHANGES = {
     "a step is narrowed": edit(CI, "tox -e py", "tox -e py -- -k add"),
     "a step may fail": edit(CI, "tox -e style", "tox -e style || true"),
     "a variable deselects": edit(CI, TESTS, f'{TESTS}, "env": {{"PYTEST_ADDOPTS": "-k add"}}'),
+    "a variable that the project reads": edit(CI, TESTS, f'{TESTS}, "env": {{"QUICK": "1"}}'),
     "an environment checks less": edit("tox.ini", "--select F ", "--select F401 "),
     "a path filter": edit(CI, '"pull_request"', '{"pull_request": {"paths": ["docs/**"]}}'),
     "the workflow is deleted": {CI: None},
@@ -140,6 +142,11 @@ def test_an_edit_to_what_ci_runs_is_a_change_of_rules(project, change):
 def test_other_edits_are_no_change_of_rules(project, change):
     project.branch(LINTED).commit(change)
     assert project.check(gates=["policy"]).found("policy") == []
+
+
+def test_a_variable_for_another_tool_holds_nothing(project):
+    project.branch(LINTED).commit(edit(CI, TESTS, f'{TESTS}, "env": {{"CIBW_SKIP": "pp*"}}'))
+    assert project.check(gates=["policy"]).status == "passed"
 
 
 def test_a_checkout_gets_the_workflows_node_from_a_version_manager(project, tmp_path):

@@ -1,7 +1,7 @@
 """Compares what the blocking gates run at the merge base with what they would run on the head."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -97,35 +97,52 @@ def _weakened(before: Config, after: Config) -> Iterator[RuleEdit]:
 def _commands(context: Context, before: list[Check], rules: Rules, config_edited: bool) -> Iterator[RuleEdit]:
     """Checks that the head's own rules would drop, replace or add."""
     gates = _blocking(rules.config)
-    old, new = (
-        {_identity(check): check for check in checks} for checks in (before, declared_checks(rules, gates))
-    )
+    after = declared_checks(rules, gates)
+    edited = {name for name, _ in {*_variables(before)} ^ {*_variables(after)}}
+    unread = {name for name in edited if not _may_be_read(context, name, [*before, *after])}
+    old, new = ({_identity(check, unread): check for check in checks} for checks in (before, after))
     for gate in gates:
         lost = [check for key, check in old.items() if check.gate == gate and key not in new]
         gained = [check for key, check in new.items() if check.gate == gate and key not in old]
         for check in lost:
-            what = (
-                f"replaces {check.title} with {some(c.title for c in gained)} in"
-                if gained
-                else f"takes {check.title} out of"
-            )
-            yield RuleEdit(
-                CONFIG_PATHS[0] if config_edited else _edited_file(context, check),
-                f"{what} the `{gate}` gate",
-                True,
-            )
+            path = CONFIG_PATHS[0] if config_edited else _edited_file(context, check)
+            yield RuleEdit(path, f"{_instead(check, gained)} the `{gate}` gate", True)
         for check in () if lost else gained:
             what = f"adds {check.title} to the `{gate}` gate"
             path = CONFIG_PATHS[0] if check.configured else _edited_file(context, check)
             yield RuleEdit(path, what, False, minor=check.origin is not None)
 
 
-def _identity(check: Check) -> tuple[str, str, str]:
+def _instead(lost: Check, gained: list[Check]) -> str:
+    same = next((each for each in gained if (each.command, each.cwd) == (lost.command, lost.cwd)), None)
+    if same and (names := sorted({f"`{name}`" for name, _ in {*lost.env} ^ {*same.env}})):
+        return f"changes {some(names)} for {lost.title} in"
+    if gained:
+        return f"replaces {lost.title} with {some(each.title for each in gained)} in"
+    return f"takes {lost.title} out of"
+
+
+def _variables(checks: list[Check]) -> Iterator[tuple[str, str]]:
+    return ((name, repr((check.command, value))) for check in checks for name, value in check.env)
+
+
+def _may_be_read(context: Context, name: str, checks: list[Check]) -> bool:
+    """A workflow hands all of its variables to every step, also those that are meant for another."""
+    own = [check for check in checks if name in dict(check.env)]
+    tools = {tool for check in own for tool in resolve(check.command, Folder(context.head, check.cwd)).tools}
+    owners = tuple(word.upper() for tool in tools for word in (tool.name.split()[0], tool.ecosystem))
+    if not owners or name.startswith(owners) or any(name in check.command for check in own):
+        return True
+    return any(not path.startswith(".github/workflows/") for path in context.head.holding([name.encode()]))
+
+
+def _identity(check: Check, unread: Collection[str] = ()) -> tuple[str, str, str]:
     """A detected command's arguments follow the layout; a configured one is exactly what was written."""
     if check.origin and not check.configured:
         calls = [essence(call.argv) for call in split(check.command) if call.argv]
         variables = [word for call in split(check.command) for word in call.words if re.match(r"\w+=", word)]
-        return check.gate, check.cwd, repr((calls, variables, re.findall(r"\|+|;", check.command), check.env))
+        env = [pair for pair in check.env if pair[0] not in unread]
+        return check.gate, check.cwd, repr((calls, variables, re.findall(r"\|+|;", check.command), env))
     return check.gate, check.cwd, check.command if check.configured else check.name
 
 

@@ -6,7 +6,6 @@ from verifybot.core.findings import Finding, Reason, digest
 from verifybot.core.text.strings import plural, shorten, some
 from verifybot.gates.proof.definitions import Edited
 from verifybot.gates.proof.merged import not_merged
-from verifybot.gates.proof.missing import gains_focus
 from verifybot.gates.proof.observations import Observations, weight
 from verifybot.gates.proof.sides import Sides
 from verifybot.gates.proof.trials import unusable
@@ -79,7 +78,7 @@ def take_inventory(
             found.findings.append(finding)
     found.lost += lost
     # Counts tell what names cannot: under a quiet runner, or when the test with the focus has an old name.
-    focused = gains_focus(sides) and not (found.lost or found.changed)
+    focused = sides.gains_focus and not (found.lost or found.changed)
     if head.suite and (head.suite.unlisted_passed or focused) and before.is_whole:
         had_tests = ran or before.suite.unlisted_passed
         added = max(0, len(edited.new.all) - len(edited.old.all)) if focused and had_tests else 0
@@ -106,7 +105,7 @@ def _compare_counts(sides: Sides, before: Results, head: Results, added: int, fo
         message += f", although the change adds {added:,}." if added > 0 else "."
         fix = "Let the runner name each test, to see which ones stopped."
         finding = Finding("proof/tests-lost", weight(sides.context), message, fix)
-        if gains_focus(sides):
+        if sides.gains_focus:
             found.hold(finding, [*sides.tests, *sides.support])
         else:
             found.findings.append(finding)

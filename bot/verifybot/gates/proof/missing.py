@@ -1,6 +1,5 @@
 """Tests that the files spell out and that the candidate's run lacks. Only the base's run can explain them."""
 
-import re
 from collections.abc import Iterable
 
 from verifybot.core.git.tree import Tree
@@ -11,7 +10,6 @@ from verifybot.gates.test.roster import Roster, written_tests
 from verifybot.gates.test.source import written_name
 from verifybot.gates.test.suites import Results
 from verifybot.languages.output.types import CaseStatus
-from verifybot.languages.table import language_of
 
 
 def runs_in(head: Results, tree: Tree, paths: Iterable[str]) -> bool:
@@ -28,7 +26,7 @@ def base_if_some_stopped(sides: Sides, trials: Trials, crossed: Results | None =
     head = trials.head
     if head.suite is None or not head.is_whole:
         return None
-    if gains_focus(sides) or (sides.settings and not crossed):
+    if sides.gains_focus or (sides.settings and not crossed):
         return trials.on_base()
     old = [path for path in sides.base.entries if is_test_file(path) and not is_sample_data(path)]
     paths = (
@@ -50,12 +48,3 @@ def base_if_some_stopped(sides: Sides, trials: Trials, crossed: Results | None =
     if unnamed or not files <= {case.path for case in head.cases.values()}:
         return trials.on_base()
     return trials.on_base(sorted(files)) if files else None
-
-
-def gains_focus(sides: Sides) -> bool:
-    """Whether the change marks tests as the only ones to run."""
-    return any(
-        len(re.findall(focus, sides.head.text(path))) > len(re.findall(focus, sides.base.text(path)))
-        for path in (*sides.tests, *sides.support)
-        if (focus := language_of(path).focus)
-    )

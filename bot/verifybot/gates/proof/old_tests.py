@@ -9,7 +9,7 @@ from verifybot.core.text.strings import last_lines, shorten
 from verifybot.gates.proof.definitions import Edited
 from verifybot.gates.proof.edits import Cause, cause_of
 from verifybot.gates.proof.inventory import label, listed, take_inventory, tests_dropped
-from verifybot.gates.proof.missing import base_if_some_stopped, gains_focus, runs_in
+from verifybot.gates.proof.missing import base_if_some_stopped, runs_in
 from verifybot.gates.proof.observations import Observations, weight
 from verifybot.gates.proof.renames import with_new_names
 from verifybot.gates.proof.scope import Scope, of_old_tests
@@ -32,7 +32,7 @@ def try_old_tests(sides: Sides, edited: Edited, trials: Trials, found: Observati
     scope, crossed = _scope(sides, edited, trials), None
     if scope != []:
         crossed = _CrossRun(sides, edited, trials, scope, found).judge()
-        saw_all = scope is None and sides.old_tests_on_new_code is sides.base and not gains_focus(sides)
+        saw_all = scope is None and sides.old_tests_on_new_code is sides.base and not sides.gains_focus
         if crossed is None or saw_all:
             return
     if before := base_if_some_stopped(sides, trials, crossed):

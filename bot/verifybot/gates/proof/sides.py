@@ -113,6 +113,15 @@ class Sides:
         return bool(self.tests or self.support or self.settings or self.inline or self.doctests)
 
     @cached_property
+    def gains_focus(self) -> bool:
+        """Whether the change marks tests as the only ones to run."""
+        return any(
+            len(re.findall(focus, self.head.text(path))) > len(re.findall(focus, self.base.text(path)))
+            for path in (*self.tests, *self.support)
+            if (focus := language_of(path).focus)
+        )
+
+    @cached_property
     def code(self) -> list[FileChange]:
         """The changed source files of the product."""
         return [
