@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gates.proof.support import messages, prove, proving
+from tests.gates.proof.support import messages, prove, proving, roles
 from tests.support.samples import gates, package, with_node_tools
 
 JS = "exports.add = (a, b) => a + b;\nexports.double = (a) => a ** 2;\n"
@@ -97,3 +97,11 @@ def test_tests_inside_a_source_file_run_as_the_base_has_them(project):
     bent, skipped = messages(prove(project))
     assert "is_one` had `" in bent and "the old test fails on the new code" in bent
     assert "two` is now skipped. It still passes" in skipped
+
+
+def test_a_title_that_a_table_fills_in_is_not_taken_for_a_test_that_stopped(project):
+    table = 'const calc = require("./calc");\ntest.each([1, 2])("adds %i", (n) => { calc.add(n, n) });\n'
+    project.branch(RUNNERS["jest"][0] | {"calc.test.js": table})
+    with_node_tools(project)
+    project.commit({"calc.js": JS.replace("a + b", "b + a")})
+    assert roles(prove(project)) == ["head"]

@@ -40,7 +40,9 @@ class JavaScriptLanguage(Language):
     export_syntax = r"\bexports\s*[.=\[,)]|\bmodule\s*[.\[]|\bexport\s*=|\bdeclare "
 
     written_test = (
-        r"""(?m)(?:^|[;{])[ \t]*(?:\w+\.)?[fx]?(?:it|test|specify)(?:\.\w+(?:\([^()\n]*\))?)*?"""
+        r"""(?m)(?:^|[;{])[ \t]*(?:\w+\.)?[fx]?(?:it|test|specify)"""
+        r"""(?![\w.]*\.(?:each|for)\([^()\n]*\)\(\s*['"`][^'"`\n]*[%$])"""  # each row has its own title
+        r"""(?:\.\w+(?:\([^()\n]*\))?)*?"""
         r"""\(\s*(?:'([^'\\\n]+)'|"([^"\\\n]+)"|`([^`$\\\n]+)`)\s*[,)]"""
     )
     test_group = r"(?:\w+\.)?[fx]?(?:describe|suite|context)\b"
