@@ -70,16 +70,14 @@ def may_be_our_setup(context: Context, run: Run) -> bool:
 
 def unlike_ci(context: Context, run: Run) -> str:
     """The fix for such a failure."""
-    origin, here = run.check.origin, []
-    if origin and not (context.change.in_place or context.host.executor.isolated):
-        wanted = dict(origin.versions)
-        here = [
-            f"{v.runtime} {wanted[v.ecosystem]}"
-            for v in VOCABULARIES
-            if other_version(v, wanted.get(v.ecosystem, ""))
-        ]
+    origin = run.check.origin
+    stated = dict(origin.versions) if origin and not context.change.in_place else {}
+    versions = ((each, stated.get(each.ecosystem, "")) for each in VOCABULARIES)
+    here = [
+        f"{language.runtime} {number}" for language, number in versions if other_version(language, number)
+    ]
     lacks = [each for each in origin.lacks if each not in here] if origin else []
-    cause = f"CI also has {some(lacks)}" if lacks else "CI may have other tools, or older packages"
+    cause = f"CI also has {some(lacks)}" if lacks else "CI may have other tools, variables or packages"
     if os.geteuid() == 0 and not context.host.executor.isolated:
         cause += ", and does not run as root"
     return (

@@ -1,10 +1,12 @@
 """Which programs a sandbox has, and the named errors for what it lacks."""
 
 import os
+import threading
 
 import pytest
 
 from tests.runs.sandbox.worker import fake, output, run
+from verifybot.runs.executor import Command
 
 LFS = {".gitattributes": "*.png filter=lfs diff=lfs -text\r\n/models/** filter=lfs\r\n"}
 
@@ -53,6 +55,13 @@ def test_a_home_directory_shows_only_its_toolchains(worker, home):
     assert executor.which("uv") == str(home / ".local/bin/uv")
     assert executor.which("deploy") is None
     assert executor.which("deploy", [str(home / ".local/bin")])
+
+
+def test_a_workflows_version_is_shown_only_if_it_is_one_of_the_workers(worker, home):
+    folders = [str(home / "sdk/bin"), str(home / ".nvm/versions/node/v98.2.0/bin")]
+    command = Command("node; compile 2>/dev/null || echo hidden", 60, prepend={"PATH": folders})
+    done = worker.executor().run(command, worker.workspace(), threading.Event())
+    assert output(done) == "v98.2.0\nhidden"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import posixpath
 import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from verifybot.core.text.manifests import dig, strings
 from verifybot.languages.python import installing
@@ -105,8 +104,16 @@ class Python(Ecosystem):
         install = virtual_environment(folder, wanted, tools)
         create, *rest = install.commands
         python = {"UV_PYTHON": f"{install.env['VIRTUAL_ENV']}/bin/python", "UV_NO_SYNC": "1"}
-        return replace(
-            install, commands=(_with_python(create, version, folder), *rest), env=install.env | python
+        versions = _versions(version, folder)
+        tries = [create.replace("python3", f"python{each}", 1) for each in versions]
+        kept = tuple(filter(None, (other_version(VOCABULARY, each) for each in versions)))
+        return Install(
+            install.cwd,
+            (" || ".join([*tries, create]), *rest),
+            (*install.inputs, *kept),
+            install.env | python,
+            (*install.path, *kept),
+            install.warm_up,
         )
 
     def shadowing(self, call: Call) -> Sequence[str]:
@@ -176,15 +183,14 @@ def virtual_environment(
     )
 
 
-def _with_python(create: str, version: str, folder: Folder) -> str:
-    """Tries the workflow's Python, then the oldest that the project takes if ours is older, then ours."""
+def _versions(stated: str, folder: Folder) -> list[str]:
+    """Those to try before ours: the workflow's Python, then the project's oldest if ours is older."""
     floor = re.search(r">= ?(3\.\d+)", str(folder.data("pyproject.toml", "project", "requires-python")))
     own = machine_version(VOCABULARY)
     too_old = floor and own and int(floor[1][2:]) > int(own.partition(".")[2])
-    wanted = dict.fromkeys(filter(None, [version * (version != own), floor[1] if floor and too_old else ""]))
-    folders = {each: other_version(VOCABULARY, each) for each in wanted}
-    programs = (shlex.quote(posixpath.join(folder, f"python{each}")) for each, folder in folders.items())
-    return " || ".join([*(create.replace("python3", program, 1) for program in programs), create])
+    return list(
+        dict.fromkeys(filter(None, [stated * (stated != own), floor[1] if floor and too_old else ""]))
+    )
 
 
 def _detected_commands(root: Folder, tools: Collection[Tool]) -> list[str]:

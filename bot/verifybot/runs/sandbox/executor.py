@@ -98,6 +98,8 @@ class Sandbox(Executor):
             tools = pinned(self._tools, workspace.root, command.cwd)
         except CannotVerify as error:
             return Completed(None, "", 0, f"could not be started. {error}".rstrip("."))
+        if stated := [each for each in map(Path, command.prepend.get("PATH", ())) if each in tools.spare]:
+            tools = tools.preferring(stated)  # the workflow's versions, which must be mounted
         own = {"PATH": os.pathsep.join(map(str, tools.path)), **({} if command.installs else _OFFLINE)}
         folders = [workspace.root.absolute(), workspace.scratch.absolute()]
         view = View(
