@@ -203,9 +203,12 @@ def test_the_default_parent_is_looked_for_now_and_then_and_once_seen_it_is_requi
         github.close()
 
 
-def test_an_owner_that_gives_its_config_up_leaves_the_defaults(acme, project, tmp_path):
+def test_a_parent_that_vanishes_leaves_the_defaults_only_once_doctor_has_seen_that(acme, project, tmp_path):
     acme.publish(".github", GUARDS)
     project.branch().commit(BILLING)
     assert policy(project).code == 1
     shutil.rmtree(tmp_path / "acme/.github.git")
+    refused = policy(project)
+    assert refused.code == 3 and "your git login no longer reads it" in refused.stderr
+    assert "acme/.github no longer applies" in project.run("doctor").stdout
     assert policy(project).code == 0

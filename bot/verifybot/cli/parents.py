@@ -18,6 +18,10 @@ _SECONDS_TO_READ, _SECONDS_TO_LOOK = 30, 5
 _BETWEEN_LOOKS = 3600
 
 
+class _NotThere(Exception):
+    pass
+
+
 class RemoteParents(Parents):
     """A parent that is named, or was seen before, is fetched every time, and must be readable.
 
@@ -41,12 +45,20 @@ class RemoteParents(Parents):
         key, last = digest(self.owner.lower(), name), None
         with suppress(DamagedRecord, OSError):
             last = self._store.get(_KIND, key)
-        required = named or bool(last and last.get("found"))
+        was_seen = bool(last and last.get("found"))
+        required = named or was_seen
         if last and not required and not self._look_now:
             self.doubt = last.get("doubt", "")
             return None
         try:
             answer = self._read(name, _SECONDS_TO_READ if required else _SECONDS_TO_LOOK)
+        except _NotThere:
+            answer = None
+            if was_seen and not named:  # GitHub says the same to a login that has lost its access
+                gone = "It is gone, or your git login no longer reads it."
+                if not self._look_now:
+                    return f"{gone} If it is gone, run `verifybot doctor` once."
+                self.doubt = f"The config of {self.owner}/{name} no longer applies. {gone}"
         except GitError as error:
             if required:
                 return f"Check the network and your git login, or apply a file with --config. {error}"
@@ -70,5 +82,7 @@ class RemoteParents(Parents):
         assert self._remote
         with tempfile.TemporaryDirectory(prefix="verifybot-") as folder:
             tip = sibling_tip(self._repo, self._remote, name, Path(folder), seconds)
-            found = config_file(tip) if tip else None
+            if tip is None:
+                raise _NotThere
+            found = config_file(tip)
         return self.file(name, found.name, found.content) if found else None
