@@ -111,6 +111,12 @@ def test_a_skipped_check_leaves_its_feature_uncovered(project, maintain):
     assert (report["outcome"], report["live"]) == ("blocked", {"checks": "ran", "tidies": "verified"})
 
 
+def test_commands_past_the_limit_leave_their_feature_uncovered(project, maintain):
+    page = feature("long", "\n\n".join([block(CHECK), *[block(":")] * 999, block("false")]))
+    project.commit({"app.sh": "echo product\n", **config(), **mapped(long=page)})
+    assert maintain()["live"] == {"long": "ran"}
+
+
 def test_each_of_several_tests_on_one_line_can_fail_the_block(project, maintain):
     commit(
         project, first="[[ a == b ]] && [[ a == a ]]\necho done", none="[ 1 ] && test $(sh app.sh)\necho done"

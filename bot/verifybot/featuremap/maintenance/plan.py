@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 from verifybot.core.git.tree import Tree
 from verifybot.core.text.markdown import Fence, code_spans
@@ -28,6 +29,7 @@ from verifybot.rules.config.maintain import MaintainSection
 _GIVEN = {"TMPDIR", "EVIDENCE_DIR", "HOME", "PWD", "RUN_ID"}
 _INTERPRETERS = ("bash", "sh", "node", "bun", "deno", "tsx", "ruby", "go", "source", ".")
 _MOST_COMMANDS = 1000
+_TOO_MANY = f"comes after the first {_MOST_COMMANDS:,} commands of its page"
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Script:
     def commands(self) -> list[tuple[MapStep, StepCommand]]:
         """Those that run."""
         found = [(step, one) for step in self.steps for one in step.commands if not one.skipped]
-        return found[:_MOST_COMMANDS] if any(one.text for _, one in found) else []
+        return found if any(one.text for _, one in found) else []
 
     @cached_property
     def blocks(self) -> tuple[str, ...]:
@@ -158,20 +160,20 @@ def _script(page: Page, part: str, known: set[str], vocabulary: MapVocabulary, *
         one.expectations or expectations(one.text) or _files(one.text, vocabulary) for one in skipped
     )
     idle = not inline and any(one.text and one.manner != "block" for step in written for one in step.commands)
-    script = Script(
-        steps, page.path, skips_a_check=checks or any("written for" in one.skipped for one in skipped)
-    )
+    checks |= any("written for" in one.skipped or one.skipped == _TOO_MANY for one in skipped)
+    script = Script(steps, page.path, skips_a_check=checks)
     return _with_files(replace(script, has_idle_steps=idle), vocabulary)
 
 
 def _guarded(steps: Sequence[MapStep], known: set[str]) -> Iterator[MapStep]:
-    assigned, reason = set(known), ""
+    assigned, reason, numbers = set(known), "", count(1)
     for step in steps:
         commands = []
         for command in step.commands:
             if command.text:  # without one, it looks at what the last command did
                 text = f"{{ {command.text}\n}} &" if command.manner == "server" else command.text
                 reason = command.skipped or hazard(text, assigned)
+            reason = _TOO_MANY if next(numbers) > _MOST_COMMANDS else reason
             assigned |= set() if reason else assignments(command.text)
             commands.append(replace(command, skipped=reason))
         yield replace(step, commands=tuple(commands))
