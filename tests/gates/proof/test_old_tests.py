@@ -154,3 +154,12 @@ def test_a_commit_tells_of_such_a_test_where_nothing_is_stored(project):
     result = prove(project)
     assert messages(result)[0].startswith("`test_three` failed earlier on this branch. It was removed;")
     assert roles(result) == ["head", "earlier-tests", "earlier-tests"]
+
+
+def test_tests_with_one_body_that_are_all_renamed_are_not_lost(project):
+    test = "\n\ndef test_{}():\n    assert add(1, 2) == 3\n"
+    paths = (TESTS, "tests/test_more.py")
+    text = "from calc import add\n" + test.format("presist_one") + test.format("presist_two")
+    project.branch(PYTEST | dict.fromkeys(paths, text))
+    project.commit(dict.fromkeys(paths, text.replace("presist", "persist")))
+    assert messages(prove(project)) == []

@@ -114,12 +114,18 @@ class Edited:
             return same
         body = old.body
         namesakes = [test for test in self.added if test.name == old.name]
-        if twin := next((test for test in namesakes or self.added if test.body == body), None):
-            return twin
-        near = namesakes or [test for test in self.added if test.path == self.renames.get(old.path, old.path)]
+        beside = [test for test in self.added if test.path == self.renames.get(old.path, old.path)]
+        for tests in (namesakes,) if namesakes else (beside, self.added):
+            if twins := [test for test in tests if test.body == body][:_MOST_COMPARED]:
+                return max(twins, key=lambda test: _likeness(_title(old), _title(test)))
+        near = namesakes or beside
         scored = [(_likeness(body, test.body), test) for test in near[:_MOST_COMPARED]]
         score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
         return best if namesakes or score >= _ALIKE else None
+
+
+def _title(test: Written) -> list[str]:
+    return re.split(r"[\W_]+", " ".join([test.path, *test.owners, test.name]))
 
 
 def _likeness(one: list[str], other: list[str]) -> float:
