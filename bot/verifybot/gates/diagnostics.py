@@ -179,7 +179,9 @@ def _tool_broke(run: Run) -> bool:
 
 
 def _tool_error(run: Run) -> Finding:
-    said = some([line for line in run.tail.splitlines() if line.strip()][:1]) or "it printed nothing"
+    lines = [line for line in run.output.splitlines() if line.strip() and line[:2] not in ("> ", "$ ")]
+    errors = (line for line in lines if re.match(r"(?i)\s*\w*error\b", line))
+    said = shorten(next(errors, lines[0] if lines else "it printed nothing").strip(), 200)
     return unverified(
         f"{run.check.gate}/tool-error",
         f"{run.title} exited with {run.exit_code} without finishing its check: {said}",

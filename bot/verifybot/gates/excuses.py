@@ -61,11 +61,13 @@ def unaccounted(
 
 
 def may_be_our_setup(context: Context, run: Run) -> bool:
-    """Whether a failure that the base shares may come from how we follow a workflow."""
-    origin = run.check.origin
-    return (
-        origin is not None and not run.check.configured and bool(origin.lacks or not context.change.in_place)
-    )
+    """Whether a failure that the base shares may come from how we follow a workflow, or stand in for one."""
+    check, is_our_install = run.check, not context.change.in_place
+    if check.configured:
+        return False
+    if check.origin is None:
+        return is_our_install and any(each.gate == check.gate for each in context.plan.left_out)
+    return is_our_install or bool(check.origin.lacks)
 
 
 def unlike_ci(context: Context, run: Run) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from tests.rules.workflows.support import CI, job, workflow
 from tests.support.repos import CONFIG
-from tests.support.samples import CALC, PYTEST, package
+from tests.support.samples import CALC, PYTEST, package, with_node_tools
 
 GATES = ["test", "lint_type", "policy"]
 UNDEFINED = {"calc.py": CALC + "\n\ndef late():\n    return missing\n"}
@@ -96,6 +96,29 @@ def test_a_failure_that_the_base_shares_for_want_of_a_step_is_unverified(project
     assert result.status == "incomplete" and "sudo apt-get install" in result.findings("test")[0]["fix"]
     project.commit({"calc.py": CALC.replace("+", "-")})
     assert project.check(gates=["test"]).status == "failed"
+
+
+def test_a_new_row_of_such_a_test_is_unverified_too(project):
+    rows = "import pytest\n@pytest.mark.parametrize('n', {})\ndef test_data(n):\n    assert n and open(n)\n"
+    steps = workflow("sudo fetch-data", "pytest")
+    project.branch(PYTEST | {"tests/test_data.py": rows.format(["a.json"])} | steps)
+    project.commit({"tests/test_data.py": rows.format(["a.json", "b.json"])})
+    assert project.check(gates=["test"]).status == "incomplete"
+    project.commit({"tests/test_data.py": rows.format(["a.json", ""])})
+    assert project.check(gates=["test"]).status == "failed"
+
+
+def test_a_detected_command_that_stands_in_for_a_step_does_not_block_for_what_the_base_shares(project):
+    red = {"a.test.js": "require('node:test')('a', () => require('assert').ok(process.env.OF_CI))"}
+    project.branch(red | {"package.json": "{}"} | workflow("node --test ${{ needs.plan.outputs.files }}"))
+    project.commit({"a.js": "1\n"})
+    assert project.check("--head", "HEAD", gates=["test"]).status == "incomplete"
+
+
+def test_a_linter_that_crashes_is_quoted_by_its_error(project):
+    files = package(scripts={"lint": "eslint ."}) | {"eslint.config.js": "throw new TypeError('no plug-in')"}
+    with_node_tools(project).branch(files | workflow("npm run lint")).commit({"a.js": "1\n"})
+    assert project.check(gates=["lint_type"]).findings("lint_type")[0]["message"].endswith("no plug-in")
 
 
 def test_init_writes_the_workflows_commands(project):

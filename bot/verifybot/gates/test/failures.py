@@ -1,5 +1,6 @@
 """Tells failed tests apart: broken by the change, flaky, or already failing on the base."""
 
+import re
 from dataclasses import dataclass, replace
 
 from verifybot.core.findings import Finding, Reason, Severity
@@ -11,7 +12,7 @@ from verifybot.gates.excuses import Excuse, base_named, may_be_our_setup, unlike
 from verifybot.gates.installed import absent_packages, not_installed
 from verifybot.gates.test.flaky import rerun
 from verifybot.gates.test.inherited import fail_on_base
-from verifybot.gates.test.source import was_edited
+from verifybot.gates.test.source import was_edited, written_name
 from verifybot.gates.test.suites import Results
 from verifybot.languages.output.types import Case, CaseStatus, Suite
 from verifybot.runs.run import Run
@@ -37,9 +38,14 @@ def judge_failures(context: Context, run: Run, suite: Suite, tested: Tested) -> 
     inherited = fail_on_base(context, run, broken, tested)
     if run.is_unsupported:  # its problem is reported, and is the likelier cause of these
         broken = [case for case in broken if not (case.load_error or case.id in inherited)]
+    doubted = [case for case in broken if case.id in inherited and may_be_our_setup(context, run)]
+    kinds = {_kind(case): case for case in doubted}
     for case in broken:
         if case.id in inherited:
             _inherited(context, run, case, tested)
+        elif like := kinds.get(_kind(case)):
+            what = f"{_what(case)}, much as `{like.id}` does on {context.change.base_name} too"
+            tested.findings.append(_doubted(context, run, case, what))
         else:
             tested.findings.append(_failed(run, case, case.id in reruns.passed_alone))
     for case in suite.cases:
@@ -47,6 +53,17 @@ def judge_failures(context: Context, run: Run, suite: Suite, tested: Tested) -> 
             _flaky(context, run, case, tested)
     cases = (replace(c, status=CaseStatus.FLAKY) if c.id in reruns.flaky else c for c in suite.cases)
     tested.suite, tested.second_run = replace(suite, cases=tuple(cases)), reruns.whole
+
+
+def _kind(case: Case) -> tuple[object, ...]:
+    """The same for the rows of one test that stop for the same error, other than by their assertion."""
+    error = re.match(r"(?!Assert)[\w.]+(?:Error|Exception)\b", case.message)
+    return (case.path, written_name(case), error[0]) if error else (case.id,)
+
+
+def _doubted(context: Context, run: Run, case: Case, what: str) -> Finding:
+    found = _finding("test/inherited", run, case, what, unlike_ci(context, run), blocks=False)
+    return replace(found, unverified=True)
 
 
 def _failed(run: Run, case: Case, passed_alone: bool) -> Finding:
@@ -65,8 +82,7 @@ def _inherited(context: Context, run: Run, case: Case, tested: Tested) -> None:
     )
     what = f"{_what(case)}, and was already failing in the same way on {context.change.base_name}"
     if blocks and may_be_our_setup(context, run):
-        found = _finding("test/inherited", run, case, what, unlike_ci(context, run), blocks=False)
-        tested.findings.append(replace(found, unverified=True))
+        tested.findings.append(_doubted(context, run, case, what))
         return
     tested.findings.append(_finding("test/inherited", run, case, what, fix, blocks=blocks))
     if not blocks:
