@@ -100,4 +100,5 @@ class Search:
             *(p for p in files if folder_of(p) in folders or any(s in posixpath.basename(p) for s in stems)),
             *(path for path in files if path in naming),
         ]
-        return (self.trials.own(list(dict.fromkeys(ranked))) or [])[:_MOST_NEAR]
+        near = (self.trials.own(list(dict.fromkeys(ranked))) or [])[:_MOST_NEAR]
+        return [] if ran <= set(near) else near

@@ -44,10 +44,13 @@ class Stage:
         for fault in faults:
             if not self.reaches(fault) or "" in self._names(fault):
                 self._record(fault, UNREACHED)
-        for fault in (each for each in faults if each.id not in self._tally.endings):
-            self.try_all([fault])
-            if self._tally.endings.get(fault.id) == Ending.FAILED:
-                return
+        for fault in [each for each in faults if each.id not in self._tally.endings]:
+            if self._runner.left <= 0 or self._tally.having(faults, Ending.FAILED):
+                break
+            self._try(fault, self._selection(fault))
+            if any(attempt.ending is Ending.FAILED for _, attempt in self._unconfirmed):
+                self._confirm()
+        self.try_all(())
 
     def _note_what_ran(self) -> None:
         probes = self._runner.probes
