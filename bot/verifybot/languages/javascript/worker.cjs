@@ -19,6 +19,7 @@ const described = (error) => `${error?.name}: ${error?.message}`;
 
 // Jest and Vitest take long to set up a file's surroundings. They are kept until a run without a fault fails in used ones.
 let reuses = true;
+const MOST_KEPT = 8;
 
 // One run. `job` has the `file`, the `titles` of the wanted tests or null for all, and the `fault`.
 class Run {
@@ -117,6 +118,7 @@ async function jest() {
       const kept = reuses && waiting.get(job.file);
       waiting.delete(job.file);
       if (kept) return kept({ job, done: resolve });
+      for (const [file, end] of [...waiting].slice(0, -MOST_KEPT)) waiting.delete(file), end({});
       const all = { ran: 0, errors: [] };
       const done = (result, stays) => {
         all.ran += result.ran;
@@ -125,7 +127,11 @@ async function jest() {
       };
       starting = { job, done };
       const only = job.file ? { _: [job.file], runTestsByPath: true } : {};
-      local("jest").runCLI({ ...argv, ...only }, [process.cwd()]).then(() => resolve(all), reject);
+      const ended = ({ results }) => {
+        all.errors.push(...results.testResults.flatMap((each) => each.testExecError?.message ?? []));
+        resolve(all);
+      };
+      local("jest").runCLI({ ...argv, ...only }, [process.cwd()]).then(ended, reject);
     });
 }
 

@@ -115,7 +115,9 @@ class Survivors:
 
     def _weak_function(self, fault: Mutation) -> Finding:
         crashes = any(each.function == fault.function for each in self.noticed)
-        said = f"no test notices a fault in {_name(fault)}"
+        said = (
+            f"no test notices a fault in {'the changed lines of ' * (not self._is_new(fault))}{_name(fault)}"
+        )
         message = (
             f"N{said[1:]}{', short of a crash' * crashes}: {self._which(fault)} still pass {_with(fault)}."
         )

@@ -14,6 +14,8 @@ class Stage:
         self._runner, self._tests, self._scope, self._tally = runner, tests, scope, tally
         self._traced, self._hits = runner.trace(tests)
         self._unconfirmed: list[tuple[Mutation, Execution]] = []
+        self.first: set[tuple[str, ...]] = set()
+        """The tests that are likeliest to notice a fault."""
         self.works = self._traced.ending is Ending.PASSED
         if self.works:
             self._note_what_ran()
@@ -22,6 +24,9 @@ class Stage:
 
     def reaches(self, fault: Mutation) -> bool:
         return (probe := self._runner.probes.of(fault)) is None or probe in self._hits
+
+    def tests_reaching(self, fault: Mutation) -> int:
+        return len(self._names(fault)) if self.reaches(fault) else 0
 
     def try_all(self, faults: Sequence[Mutation]) -> None:
         for fault in faults:
@@ -71,7 +76,7 @@ class Stage:
             return self._tests
         found = tuple(dict.fromkeys(filter(None, selectors)))
         if self._tests is None:
-            return found
+            return tuple(sorted(found, key=lambda test: test not in self.first))
         return tuple(test for test in self._tests if test in found or test[:1] in found) or self._tests
 
     def _try(self, fault: Mutation, tests: TestSet) -> None:

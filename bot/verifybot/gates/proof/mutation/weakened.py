@@ -1,14 +1,14 @@
 """Looks for a fault that the base's tests catch, and that the change's tests miss."""
 
 import re
-import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 from verifybot.core.text.paths import folder_of
 from verifybot.gates.proof.definitions import Edited, Written
 from verifybot.gates.proof.mutation.own_tests import old_results, selectors
-from verifybot.gates.proof.mutation.results import ALL, NOTICED, OWN, Tally
+from verifybot.gates.proof.mutation.results import ALL, NOTICED, UNREACHED, Tally
 from verifybot.gates.proof.mutation.runner import Ending, TestSet
 from verifybot.gates.proof.mutation.search import Search
 from verifybot.gates.proof.mutation.selection import Mutation, SourceFile, in_turn, mutation_of, read_source
@@ -21,6 +21,7 @@ from verifybot.languages.syntax import Index, Module, Symbol, is_code
 from verifybot.languages.table import language_of
 
 _MOST_FILES = 12
+_AT_ONCE = 4
 
 
 class Earlier(NamedTuple):
@@ -87,28 +88,34 @@ def _used_by(index: Index, path: str) -> Iterator[str]:
 
 
 def compare(search: Search, earlier: Earlier, deadline: float, tally: Tally) -> None:
-    """Leaves in `tally` how all the new tests fare with the faults that only the old ones seem to catch."""
+    """Leaves in `tally` how the new tests fare with the faults that only the old ones seem to catch."""
     sides = search.sides
     overlay = {path: sides.old_tests_on_new_code.read(path) for path in (*sides.tests, *sides.support)}
     files = earlier.files if set(earlier.files) <= set(sides.tests) else []
     old, new = Tally(), Tally()
-
-    def share(part: float) -> float:
-        return time.monotonic() + (deadline - time.monotonic()) * part
-
     with search.runner(deadline, files, overlay) as runner:
-        if not runner.can_run or not (stage := Stage(runner, earlier.selection, ALL, old)).works:
+        if not runner.can_run or not (before := Stage(runner, earlier.selection, ALL, old)).works:
             return
-        faults = reached = list(filter(stage.reaches, earlier.faults))
-        if search.own and faults:
-            with search.runner(share(0.5), [path for path in sides.tests if path in sides.head]) as other:
-                if other.can_run and (own := Stage(other, search.own, OWN, new)).works:
-                    own.try_all(faults)
-                    faults = [fault for fault in new.open(faults) if fault.id in new.endings]
-        runner.deadline = share(0.5)
-        stage.try_all(faults)
-    if caught := old.having(faults, *NOTICED):
-        search.plain(sorted(caught, key=lambda f: old.endings[f.id] != Ending.FAILED), deadline, tally)
-    settled = {*tally.endings, *(fault.id for fault in old.having(faults, Ending.PASSED, Ending.INVALID))}
-    left = [fault for fault in new.open(reached) if fault.id not in settled]
-    tally.compared = [len(reached) - len(left), len(reached)]
+        reached = list(filter(before.reaches, earlier.faults))
+
+        def lost() -> list[Mutation]:
+            return old.having(new.having(reached, Ending.PASSED, UNREACHED), *NOTICED)
+
+        with closing(search.stages(deadline, new, own=False)) as stages:
+            for after, scope in stages if reached else ():
+                # What few tests reach is most easily lost.
+                after.first, suspects = set(search.own or ()), lost()
+                rest = (f for f in new.open(reached) if f.id not in old.endings)
+                waiting = [*suspects, *sorted(rest, key=after.tests_reaching)]
+                for at in range(0, len(waiting), _AT_ONCE):
+                    after.try_all(some := waiting[at : at + _AT_ONCE])
+                    missed = new.having(some, Ending.PASSED, UNREACHED)
+                    before.try_all([fault for fault in missed if fault.id not in old.endings])
+                    found = sum(new.scopes[fault.id] == scope for fault in lost())
+                    if runner.left <= 0 or found >= (1 if scope == ALL else _AT_ONCE):
+                        break
+                if all(old.endings.get(fault.id) == Ending.PASSED for fault in new.open(reached)):
+                    break
+    tally.add(new, lost())
+    left = sum(fault.id not in old.endings for fault in new.open(reached))
+    tally.compared = [len(reached) - left, len(reached)]
