@@ -35,6 +35,7 @@ return (n) => {
 };
 """
 _EMPTY = {"string": '""', "template_string": '""', "array": "[]"}
+_TRUTHS = ("true", "false")
 _NAMED_BY = {"variable_declarator": "name", "pair": "key", "assignment_expression": "left"}
 _NAMED_BY["public_field_definition"] = "name"
 _DECLARES = re.compile(r"(?:\w+\.)?[fx]?(?:describe|suite|context|it|test)(?:\.\w+)*(?:$|[(`<])")
@@ -130,7 +131,8 @@ class JavaScriptMutator(Mutator):
                 other = self._other(inner[0], field_text(function, "return_type"))
                 yield Edit(FaultKind.RESULT, inner[0], other, node)
         elif kind == "variable_declarator" and (value := node.field("value")):
-            if value.kind() not in (*self.FUNCTIONS, "null", "undefined") and "require(" not in value.text():
+            only_names = re.fullmatch(r"[a-zA-Z_$][\w$.?]*", value.text()) and value.kind() not in _TRUTHS
+            if not only_names and value.kind() not in self.FUNCTIONS and "require(" not in value.text():
                 yield Edit(FaultKind.VALUE, value, self._other(value, ""), value)
         elif kind == "expression_statement" and inner:
             done = parts(inner[0])[0] if inner[0].kind() == "await_expression" else inner[0]
@@ -143,12 +145,7 @@ class JavaScriptMutator(Mutator):
         """Never undefined, which even `toBeDefined` would notice."""
         kind, text, annotation = value.kind(), value.text(), annotation.lstrip(": ") or self.type_of(value)
         compares = kind == "binary_expression" and re.match("[=!]=|[<>]=?$", field_text(value, "operator"))
-        if (
-            kind in ("true", "false")
-            or compares
-            or text[0] == "!"
-            or re.match(r"boolean$|\w+ is ", annotation)
-        ):
+        if kind in _TRUTHS or compares or text[0] == "!" or re.match(r"boolean$|\w+ is ", annotation):
             return self.negated(value)
         if kind == "number" or annotation == "number":
             return f"{text} + 1" if kind in ("number", "identifier", "call_expression") else f"({text}) + 1"

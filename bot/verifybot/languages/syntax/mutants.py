@@ -259,7 +259,7 @@ class Mutator:
         if len(sides) != 2 or self.is_arid(node.text()):
             return
         sign = next(each for each in node.children() if not each.is_named())
-        if operator in _BOUNDARIES and not self._clamps(node):
+        if operator in _BOUNDARIES and not (self._clamps(node) or _ends_a_sequence(node)):
             yield Edit(FaultKind.BOUNDARY, sign, _BOUNDARIES[operator], node)
         elif operator in _OPPOSITES and not (operator == "in" and self.NEGATION.startswith("!")):
             yield Edit(FaultKind.CONDITION, sign, _OPPOSITES[operator], node)
@@ -307,6 +307,12 @@ def offsets(node: SgNode) -> tuple[int, int]:
 
 def _operator(node: SgNode) -> str:
     return next((each.kind() for each in node.children() if not each.is_named()), "")
+
+
+def _ends_a_sequence(comparison: SgNode) -> bool:
+    """As in `for (…; i < a.length; …)`. One more round either crashes or changes nothing."""
+    in_loop = any(each.kind() in ("for_statement", "for_clause") for each in comparison.ancestors()[:2])
+    return in_loop and re.search(r" < (?:len\(.*\)|.*\.length)$", comparison.text()) is not None
 
 
 def _outline(node: SgNode) -> str:

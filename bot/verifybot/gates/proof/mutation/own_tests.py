@@ -9,7 +9,7 @@ from verifybot.gates.proof.observations import Observations
 from verifybot.gates.proof.sides import Sides
 from verifybot.gates.proof.trials import Trials
 from verifybot.gates.test.suites import Results
-from verifybot.languages.output.types import CaseStatus
+from verifybot.languages.output.types import Case, CaseStatus
 from verifybot.languages.syntax import Unparsed
 from verifybot.languages.syntax.mutants import Mutator, Titles
 from verifybot.languages.table import ending, language_of
@@ -22,7 +22,25 @@ def own_tests(sides: Sides, edited: Edited, trials: Trials, found: Observations)
     files = {case.path for case in old.cases.values()} & set(sides.tests) if old else set()
     passed = trials.head.having(CaseStatus.PASSED)
     rows = (case.selector for case in passed if old and case.path in files and case.id not in old.cases)
-    return tuple(dict.fromkeys(filter(None, (*(written or ()), *rows)))) or None
+    others = (each for path in edited.new.paths for each in _titled_in_new_lines(sides, edited, path, passed))
+    return tuple(dict.fromkeys(filter(None, (*(written or ()), *rows, *others)))) or None
+
+
+def _titled_in_new_lines(
+    sides: Sides, edited: Edited, path: str, passed: Iterable[Case]
+) -> Iterator[tuple[str, ...]]:
+    """Tests that a function of the project's own declares, such as `itOnLinux`."""
+    if _declared(path, edited.new):
+        lines = sides.head.text(path).split("\n")
+        added = "\n".join(lines[n - 1] for hunk in sides.context.hunks(path) for n in hunk.new)
+        quoted = {title for _, title in re.findall(r"""\w\((["'`])(.+?)\1, *(?:async|function|\()""", added)}
+        for titles in (_titles(case) for case in passed if case.path in (None, path)):
+            if titles[-1] in quoted and not edited.new.named(titles[-1]):
+                yield (path, *titles)
+
+
+def _titles(case: Case) -> tuple[str, ...]:
+    return case.selector[1:] or tuple(case.id.split(" > "))
 
 
 def old_results(sides: Sides, trials: Trials, found: Observations) -> Results | None:
@@ -69,8 +87,7 @@ def _run_as(written: Titles, path: str, results: Results, tests: Tests) -> Itera
     passed = results.having(CaseStatus.PASSED)
     if not (passed or results.failed or None in written):
         yield tuple(map(str, written))
-    for case in (each for each in passed if each.path in (None, path)):
-        titles = case.selector[1:] or tuple(case.id.split(" > "))
+    for titles in (_titles(case) for case in passed if case.path in (None, path)):
         fits = all(one in (None, other) for one, other in zip(written, titles, strict=False))
         if fits and len(titles) == len(written) and (written[-1] or not tests.named(titles[-1])):
             yield titles
