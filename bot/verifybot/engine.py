@@ -1,5 +1,6 @@
 """Runs the gates on a change and builds the report. Every caller comes through `verify`."""
 
+import sysconfig
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -34,6 +35,7 @@ from verifybot.runs.signals import interruptions_cancel
 def verify(repo: Repo, request: Request, host: Host) -> Report:
     """Raises a `VerifybotError` if the change or its rules cannot be read, and `Cancelled` on request."""
     started = time.monotonic()
+    sysconfig.get_config_vars()  # in Python 3.11, a thread that asks while another loads them gets none
     threading.Thread(target=load_gates, args=(request.gates or ("test", "lint_type"),)).start()
     with interruptions_cancel(host.cancel), prepare(repo, request, host) as context:
         require_tasks(context)
