@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from verifybot.core.errors import Cancelled
 from verifybot.core.findings import Finding, digest, stated, unverified
 from verifybot.core.git.snapshot import untracked_since
 from verifybot.core.git.tree import Tree
@@ -58,6 +59,8 @@ class Launcher:
             self._host.progress(Progress(check.gate, "running", text))
             self.under_way.set()
 
+        if self._host.cancel.is_set():
+            raise Cancelled
         behind = resolve(check.command, Folder(tree, check.cwd))
         site = self._sites.get(tree, say, private=check.command if rewrites(behind) else "")
         if site.problem:

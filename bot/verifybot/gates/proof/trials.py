@@ -6,7 +6,7 @@ from dataclasses import replace
 from verifybot.core.findings import Finding, unverified
 from verifybot.core.git.compose import copy_of
 from verifybot.core.git.tree import Tree
-from verifybot.core.plan import Check
+from verifybot.core.plan import DEFAULT_TIMEOUT, Check
 from verifybot.core.text.paths import is_below
 from verifybot.gates.commands import Judged
 from verifybot.gates.context import Context
@@ -17,6 +17,8 @@ from verifybot.languages.table import LANGUAGES, language_of
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.narrowing import narrowed_to_files
 from verifybot.languages.toolchains.resolve import resolve
+
+_SLOWER, _SPARE_SECONDS = 4, 64
 
 
 class Trials:
@@ -45,7 +47,7 @@ class Trials:
 
     def on(self, tree: Tree, scope: Scope, role: str) -> Results:
         check = self._narrowed(tree, scope) or replace(self.check, measures=False)
-        return self._run(check, tree, role)
+        return self._run(replace(check, timeout=self._timeout()), tree, role)
 
     def on_base(self, scope: Scope = None) -> Results:
         """The whole command runs as the coverage gate and earlier verifications ran it."""
@@ -67,6 +69,13 @@ class Trials:
         """On a mixed tree a failure is an answer, and worth storing."""
         if results.run.tree not in (self.context.merge_base, self.context.head):
             self.context.runs.mark_reusable([results.run], sound=True)
+
+    def _timeout(self) -> float:
+        """An old test may never end on new code. In steps, since the limit is part of the evidence's key."""
+        if self.check.timeout != DEFAULT_TIMEOUT or self.context.change.in_place:
+            return self.check.timeout  # in a working tree the head had its build caches
+        seconds = _SPARE_SECONDS + _SLOWER * self.head.run.captured.completed.duration_ms // 1000
+        return min(self.check.timeout, 1 << seconds.bit_length())
 
     def _run(self, check: Check, tree: Tree, role: str) -> Results:
         return Results(run_elsewhere(self.context, check, self.judged, tree, role))
