@@ -47,7 +47,9 @@ async function jest() {
   process.env.NODE_ENV = process.env.NODE_ENV || "test";
   const fromJest = createRequire(local.resolve("jest"));
   const circus = createRequire(createRequire(fromJest.resolve("jest-cli")).resolve("jest-config"))("jest-circus/runner");
-  const argv = { ...(await fromJest("jest-cli").buildArgv(args)), runInBand: true, maxWorkers: undefined, bail: 0 };
+  const cli = fromJest.resolve("jest-cli");
+  const buildArgv = require(cli).buildArgv || require(path.join(cli, "../run.js")).buildArgv; // Jest 30, or 29
+  const argv = { ...(await buildArgv(args)), runInBand: true, maxWorkers: undefined, bail: 0 };
   Object.assign(argv, { coverage: false, collectCoverage: false, watchman: false, silent: true, ci: true });
   Object.assign(argv, { testRunner: __filename, reporters: ["summary"], detectOpenHandles: false });
   if (local.resolve.paths("ts-jest").some((each) => fs.existsSync(`${each}/ts-jest`))) {
@@ -149,9 +151,10 @@ async function vitest() {
   const inner = `createRequire(${JSON.stringify(__filename)})(${JSON.stringify(__filename)})`;
   const made = `${inner}.vitestRunner(${server.address().port})`;
   fs.writeFileSync(`${folder}/runner.mjs`, `import { createRequire } from "node:module";\nexport default await ${made};`);
-  for (const { config } of app.projects) {
+  for (const { config, vite } of app.projects) {
     if (config.runner || config.browser?.enabled) throw new Error("These tests need their own runner.");
     config.runner = `${folder}/runner.mjs`;
+    vite.config.server.fs.allow.push(folder);
   }
   let session; // one of Vitest's workers, which serves the files of one project and environment
 
