@@ -1,3 +1,5 @@
+import pytest
+
 from tests.rules.workflows.support import workflow
 from tests.support.samples import CALC, PYTEST, contents, gates
 
@@ -23,6 +25,15 @@ def test_it_shares_the_test_run_and_warns_on_a_drop(project):
         f"1 of 3 changed lines ran; total 71.4%, against 100.0% at the merge base {base}"
     )
     assert [check["role"] for check in result.report["checks"]] == ["head", "base"]
+    assert contents(project.path) == before
+
+
+@pytest.mark.parametrize("option", ["--cov-report=xml", "--cov-report xml:out/lines.xml"])
+def test_a_command_that_sends_its_report_elsewhere_is_measured_too(project, option):
+    project.branch(MEASURED | workflow(f"pytest --cov=calc {option}")).commit({"calc.py": UNTESTED})
+    before = contents(project.path)
+    result = project.check(gates=["test", "coverage"])
+    assert result.gate("coverage")["summary"].startswith("1 of 3 changed lines ran")
     assert contents(project.path) == before
 
 

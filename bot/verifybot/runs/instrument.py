@@ -25,6 +25,8 @@ class Instruments:
     coverage: list[str] = field(default_factory=list)
     own_reports: list[str] = field(default_factory=list)
     """Repository paths of the reports that the command asks for by itself."""
+    own_coverage: list[str] = field(default_factory=list)
+    """Likewise for its coverage."""
     started_meter: bool = False
 
 
@@ -43,6 +45,9 @@ def instrument(
         added.env |= {name: placed(value) for name, value in step.tool.env.items()}
         named = _OWN_REPORT.findall(" ".join(step.call.argv))
         added.own_reports += filter(None, (inside(step.cwd, name) for name in named))
+        if measure and (meter := step.tool.meter) and calls[step.tool] == 1:
+            named = re.findall(meter.own_report[0], " ".join(step.call.argv))[-1:]
+            added.own_coverage += filter(None, (inside(step.cwd, n or meter.own_report[1]) for n in named))
         given = (inherited.get(extra.through, "") for extra in step.tool.extras if extra.through)
         context = " ".join([*step.call.words, *given, settings_text(step.tool, Folder(tree, step.cwd))])
         for extra, reports, starts in _wanted(step, added, context, measure):

@@ -70,7 +70,7 @@ class Launcher:
         command = replace(command, env={**command.env, **asked.variables(str(site.scratch / out))})
         if site.in_place and (target := added.env.get(_GOES_BY_TIMES)):
             self._fresh.get(target, lambda: drop_if_stale(Path(target), site.root, tree))
-        patterns = sorted({*reports, *added.own_reports})
+        patterns = sorted({*reports, *added.own_reports, *added.own_coverage})
         with ExitStack() as held:
             held.enter_context(self._claims.hold(check))
             for pattern in patterns:  # two commands that write one report must not overlap
@@ -98,13 +98,14 @@ class Launcher:
         ]
         touched = [path for path in (*changed, *new) if path not in site.blamed]
         site.blamed.update(touched)
+        own = [path for path in added.own_coverage if path in written]
         return Captured(
             done,
             tree.id,
             str(site.root),
-            written,
+            {path: data for path, data in written.items() if path in reports or path not in own},
             results=_read(site, out, added.results),
-            coverage=_read(site, out, added.coverage),
+            coverage=_read(site, out, added.coverage) or tuple(written[path] for path in own),
             started_meter=added.started_meter,
             reported_ms=asked.reported_ms(b"".join(_read(site, out, [summary.NAME])), done),
             problem=self._problem(check, site, done, changed),

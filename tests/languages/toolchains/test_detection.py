@@ -114,6 +114,13 @@ def test_only_declared_tools_are_planned(project, files, commands):
         ),
         ({"tox.ini": "[testenv]\ndeps =\n  pytest  # the latest\n"}, "pip install pytest"),
         (
+            {
+                "pyproject.toml": '[build-system]\n[project.optional-dependencies]\nfast = ["six"]\n',
+                "tox.ini": "[testenv]\nextras = fast\n",
+            },
+            "pip install -e '.[fast]'",
+        ),
+        (
             {"uv.lock": "", "pyproject.toml": '[dependency-groups]\nqa = ["pytest"]\n'},
             "uv sync --frozen --group=qa",
         ),

@@ -81,6 +81,12 @@ CASES = {
         ["A=c pytest tests"],
         "pip install six attrs -e '.[t]'",
     ),
+    "tox's installed package is the source folder": (
+        workflow("tox -e py")
+        | {"tox.ini": "[testenv]\ncommands = pytest --cov {envsitepackagesdir}/a", "src/a/__init__.py": ""},
+        ["pytest --cov ./src/a"],
+        "pip install",
+    ),
     "tox in TOML": (
         workflow("tox run -e unit")
         | {"tox.toml": "[env.unit]\ndependency_groups = ['dev']\ncommands = [['pytest', '-k', 'a b']]"},
@@ -155,6 +161,7 @@ CASES = {
         workflow(
             "pip install pytest && pytest -m quick",
             pages=job("playwright install chromium", "pytest -m pages"),
+            fox=job("pytest --browser firefox"),
             cloud=job({"uses": "aws-actions/configure-aws-credentials@v4"}, "pytest -m cloud"),
         ),
         ["pytest -m quick"],

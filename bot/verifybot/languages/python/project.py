@@ -222,6 +222,8 @@ def _chosen_groups(folder: Folder, tools: Collection[Tool]) -> list[Group]:
     chosen += [group for group in optional if _FOR_TESTS.search(group.name)] or [
         group for group in optional if _FOR_DEVELOPMENT.search(group.name) or group.kind == "tox"
     ]
+    extras = re.findall(r"[\w.-]+", " ".join(strings(folder.data("tox.ini", "testenv", "extras"))))
+    chosen += [g for g in optional if g.kind == "extra" and g.name in extras and g not in chosen]
     plug_ins = [name for tool in tools if tool.meter for name in tool.meter.packages]
     for package in sorted({*(tool.package for tool in tools), *plug_ins}):
         having = [group for group in optional if package in group.packages]

@@ -82,6 +82,7 @@ TABLE = (
         meter=Meter(
             Extra(("--cov-report=xml:{out}/coverage.xml",), ("--no-cov",), "PYTEST_ADDOPTS", "coverage.xml"),
             start=("--cov", "--cov-fail-under=0"),
+            own_report=(r"--cov-report[= ]xml(?::(\S+))?", "coverage.xml"),
             stop="--no-cov",
             active=r"--cov(?![-\w])",
             packages=("pytest-cov",),

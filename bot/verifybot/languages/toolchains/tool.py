@@ -66,6 +66,8 @@ class Meter:
     """Asks for the report."""
     start: tuple[str, ...] = ()
     """Turns measuring on, with no threshold that could fail the tests."""
+    own_report: tuple[str, str] = ("(?!)", "")
+    """A regex of an option that sends the report elsewhere, with a group for the file; the usual file."""
     stop: str = ""
     """Turns it off again, for a run of a few tests."""
     active: str = "(?!)"

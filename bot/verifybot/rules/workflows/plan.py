@@ -27,7 +27,9 @@ _VARIANT = re.compile(
 _NOT_OUR_BUILD = re.compile(
     r"(?i)docs?\b|site\b|pages|storybook|preview|release|publish|deploy|example|bench|size|wheel|sdist"
 )
-_BROWSER = re.compile(r"(playwright|cypress|browsers) install|setup-(chrome|firefox|edge|gecko)")
+_BROWSER = re.compile(
+    r"(playwright|cypress|browsers) install|setup-(chrome|edge|gecko)|\b(chromium|firefox|webkit)\b"
+)
 _MOST_LEGS = 40
 
 
@@ -109,7 +111,7 @@ class _Chooser:
         others = (each for each in self.checks if each.origin and job.key not in each.origin.jobs)
         return (
             check.gate == "test"
-            and any(map(_BROWSER.search, check.origin.lacks))
+            and any(map(_BROWSER.search, (check.command, *check.origin.lacks)))
             and any((each.gate, each.cwd) == ("test", check.cwd) for each in others)
         )
 
