@@ -163,3 +163,11 @@ def test_tests_with_one_body_that_are_all_renamed_are_not_lost(project):
     project.branch(PYTEST | dict.fromkeys(paths, text))
     project.commit(dict.fromkeys(paths, text.replace("presist", "persist")))
     assert messages(prove(project)) == []
+
+
+def test_old_tests_run_while_a_linter_is_still_at_work(project, tmp_path):
+    waits = {"run": f"until [ -e {tmp_path}/ran ]; do sleep 0.05; done", "timeout": 60}
+    leaves_a_mark = f"{PLAIN}    open('{tmp_path}/ran', 'w').close()\n"
+    project.branch({**PYTEST, TESTS: leaves_a_mark, **gates(lint_type=waits)}).commit({TESTS: PLAIN})
+    result = prove(project, gates=("test", "lint_type", "proof"), says="Lint passes.")
+    assert claim_statuses(result) == [("Lint passes", "confirmed")]

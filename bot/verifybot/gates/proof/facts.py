@@ -17,6 +17,7 @@ from verifybot.gates.proof.inventory import listed
 from verifybot.gates.proof.observations import Observations, weight
 from verifybot.gates.proof.sides import Sides, is_docs, serves_tests
 from verifybot.gates.proof.statements import Statement, statements
+from verifybot.gates.runner import result_of
 from verifybot.languages.syntax import Index, is_code
 from verifybot.languages.syntax.tokens import undocumented
 from verifybot.languages.toolchains.folder import Folder
@@ -113,7 +114,7 @@ class _Facts:
         return Fact(None, "no test changed, so nothing proves the fix")
 
     def _gate(self, name: str) -> Fact:
-        result = self.context.earlier.get(name)
+        result = result_of(self.context, name)  # the cross-runs do not wait for the linters
         if result is None and name == "test" and self.context.plan.checks_for(name):
             result = judge(name, test.run(self.context), blocking=True, waivers={})  # with `--gate proof`
             self.found.evidence += result.evidence
@@ -141,7 +142,7 @@ class _Facts:
 
     def _lint(self, named: str) -> Fact:
         """`named` is a tool, `type` for any type checker, or empty for the whole gate."""
-        fact, result = self._gate("lint_type"), self.context.earlier.get("lint_type")
+        fact, result = self._gate("lint_type"), result_of(self.context, "lint_type")
         if not named or result is None:
             return fact
         wanted, plan = _TYPE_CHECKERS if named == "type" else (named,), self.context.plan

@@ -69,7 +69,7 @@ class Gates(ConfigSection):
         "approval",
         "Do the tests prove the change, and are its claims true?",
         runs_code=True,
-        after=(*_MASKED, "test", "lint_type", "coverage"),
+        after=(*_MASKED, "test", "coverage"),
     )
     coverage: CoverageSection = _row(
         CoverageSection, "signal", "Did coverage drop, and which changed lines never ran?", runs_code=True
