@@ -63,11 +63,13 @@ STRONG = case("self.assertEqual([shop.fee(n) for n in (100, 101, 1)], [5, 202, 5
 
 
 @pytest.mark.parametrize("runner", RUNNERS)
-def test_each_runner_shows_the_boundary_that_no_test_checks(project, runner):
+def test_each_runner_shows_the_boundary_that_no_test_checks(project, runner, tmp_path):
     files, path, test = RUNNERS[runner]
     source, *_ = files
-    if runner in ("jest", "vitest", "mocha"):
+    if keeps_a_process := runner in ("jest", "vitest", "mocha"):
         with_node_tools(project)
+        note = f'process.getBuiltinModule("fs").appendFileSync("{tmp_path}/runs", process.pid + " ")'
+        test = test.replace("() => ", f"() => {note} ?? ")
     empty = dict.fromkeys((source, path), "package shop\n" * (runner == "go"))
     project.branch({**files, **empty, **gates(proof=AMPLE)})
     project.commit({**files, path: test})
@@ -78,6 +80,9 @@ def test_each_runner_shows_the_boundary_that_no_test_checks(project, runner):
     assert "grams > 100" in survivor["message"] and "grams >= 100" in survivor["message"]
     assert result.gate("proof")["faults"] == {"tried": 3, "noticed": 2, "untried": 0}
     assert result.status == "passed"
+    if keeps_a_process:
+        runs = (tmp_path / "runs").read_text().split()
+        assert max(map(runs.count, runs)) > 3
 
 
 def test_it_is_on_by_default_and_leaves_the_working_tree_alone(project):

@@ -46,7 +46,8 @@ class Run {
 async function jest() {
   process.env.NODE_ENV = process.env.NODE_ENV || "test";
   const fromJest = createRequire(local.resolve("jest"));
-  const circus = createRequire(createRequire(fromJest.resolve("jest-cli")).resolve("jest-config"))("jest-circus/runner");
+  const adapter = createRequire(createRequire(fromJest.resolve("jest-cli")).resolve("jest-config"))("jest-circus/runner");
+  const circus = adapter.default || adapter;
   const cli = fromJest.resolve("jest-cli");
   const buildArgv = require(cli).buildArgv || require(path.join(cli, "../run.js")).buildArgv; // Jest 30, or 29
   const argv = { ...(await buildArgv(args)), runInBand: true, maxWorkers: undefined, bail: 0 };
@@ -103,6 +104,7 @@ async function jest() {
     }
 
     async function reset() {
+      runtime.enterTestCode?.(); // or Jest 30 refuses to load a module
       runtime.restoreAllMocks();
       environment.fakeTimersModern.useRealTimers();
       runtime.resetModules();
