@@ -105,3 +105,10 @@ def test_a_title_that_a_table_fills_in_is_not_taken_for_a_test_that_stopped(proj
     with_node_tools(project)
     project.commit({"calc.js": JS.replace("a + b", "b + a")})
     assert roles(prove(project)) == ["head"]
+
+
+def test_filling_an_empty_test_file_bends_nothing(project):
+    files, path, top, test = RUNNERS["jest"]
+    with_node_tools(project).branch({**files, path: "// Later.\n"})
+    project.commit({path: top + "const two = 2;\n" + test.format("adds", "add(1, 1)", "two")})
+    assert prove(project).status == "passed"

@@ -18,6 +18,7 @@ from verifybot.gates.proof.trials import Trials, unusable
 from verifybot.gates.proof.untried import hold_edited
 from verifybot.gates.test.suites import Results
 from verifybot.languages.output.types import EXPECTED_FAILURE, Case, CaseStatus
+from verifybot.languages.syntax.tokens import uncommented
 from verifybot.languages.table import any_pattern
 
 _WHAT = "The base's tests on the new code"
@@ -122,6 +123,7 @@ class _CrossRun:
         red = {case.id for case in (*_failures(before), *_known_failures(before))}
         if _ALL_TESTS in red and not any(path in sides.base for path in (*sides.tests, *sides.support)):
             broken = [case for case in broken if case.id != _ALL_TESTS]  # the change makes them start at all
+        broken = [case for case in broken if not (case.id in red and self._is_empty_file(case))]
         if self.trials.lacks_ci:
             broken = [case for case in broken if self._can_run(case, before)]
         if any(case.id in red or not before.tells_of(case) for case in broken):
@@ -134,6 +136,11 @@ class _CrossRun:
         for (_, _, was_red), group in groups.items():
             paths = [path for case, _ in group for path in self._files_of(case)]
             found.hold(_changed(sides, group, was_red), paths)
+
+    def _is_empty_file(self, case: Case) -> bool:
+        """Some runners fail a test file with nothing in it. Filling it hides nothing."""
+        base, path = self.sides.base, case.path or ""
+        return case.load_error and path in base and not uncommented(path, base.text(path)).strip()
 
     def _can_run(self, case: Case, before: Results) -> bool:
         """Whether the test has passed here in some form, which shows that it needs nothing of CI."""
