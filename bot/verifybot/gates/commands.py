@@ -1,7 +1,7 @@
 """What all gates that run commands share."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -80,6 +80,7 @@ def run_checks(
             each.runs, sound=sound and (gate == "lint_type" or not any(r.exit_code for r in each.runs))
         )
     findings = [*blocked, *(f for each in judged for f in each.findings), *missing]
+    findings += _build_errors(context, (run for each in judged for run in each.runs[:1]))
     return Outcome(
         summarise(judged),
         [*dict.fromkeys(f for f in findings if f.unverified), *(f for f in findings if not f.unverified)],
@@ -87,6 +88,23 @@ def run_checks(
         not_run=not_run,
         sections=listed(excuse for each in judged for excuse in each.excuses),
     )
+
+
+def _build_errors(context: Context, runs: Iterable[Run]) -> list[Finding]:
+    """An install may compile the project. An error in a line that the change wrote is then no mishap."""
+    failed = (run for run in runs if run.captured.problem and run.captured.problem.rule == "setup/failed")
+    if (run := next(failed, None)) is None or run.captured.problem is None:
+        return []
+    from verifybot.languages.output.diagnostics import read_output
+
+    said = "The install builds the project, and that fails: "
+    return [
+        Finding(
+            "setup/build-failed", Severity.BLOCKING, said + error.message, "Fix it.", error.path, error.line
+        )
+        for error in read_output(run.captured.problem.detail, run.locator)
+        if error.is_error and error.path and error.line and context.is_added(error.path, error.line)
+    ][:1]
 
 
 def _missing_reports(gate: str, judged: Sequence[Judged]) -> list[Finding]:

@@ -121,6 +121,14 @@ def test_a_linter_that_crashes_is_quoted_by_its_error(project):
     assert project.check(gates=["lint_type"]).findings("lint_type")[0]["message"].endswith("no plug-in")
 
 
+@pytest.mark.parametrize(("line", "status"), [(2, "failed"), (1, "incomplete")])
+def test_an_install_that_cannot_compile_a_new_line_fails(project, line, status):
+    build = f"echo 'a.ts({line},1): error TS2304: Cannot find name'; exit 2"
+    files = package(scripts={"prepare": build, "test": "node --test"}) | {"a.ts": "old\n", "a.test.js": ""}
+    project.branch(files | workflow("npm install", "npm test")).commit({"a.ts": "old\nnew\n"})
+    assert project.check("--head", "HEAD", gates=["test"]).status == status
+
+
 def test_init_writes_the_workflows_commands(project):
     project.write(LINTED).run("init")
     assert f'- "ruff check --select F ."  # from {CI}:' in (project.path / CONFIG).read_text()
