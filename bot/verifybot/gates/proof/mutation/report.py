@@ -90,7 +90,8 @@ class Survivors:
         """No assertion notices a fault in its function, and that is more than one line's bad luck."""
         own = [each for each in self._faults if each.function == fault.function]
         missed = [each for each in own if each in self.missed]
-        is_early = len(missed) < _ENOUGH and any(each in self.untried for each in own)
+        is_open = any(each in self.untried or each.id not in self._tally.endings for each in own)
+        is_early = len(missed) < _ENOUGH and is_open
         if self._tally.having(own, Ending.FAILED) or is_early:
             return False
         crashes = len(self._tally.having(own, *NOTICED))
