@@ -18,7 +18,8 @@ from verifybot.reviewer.backends import reviewer_from
 from verifybot.rules.config.schema import Config
 from verifybot.rules.request import Request
 from verifybot.runs import sandbox
-from verifybot.runs.executor import Command, Executor
+from verifybot.runs.command import Command
+from verifybot.runs.executor import Executor
 from verifybot.runs.process import Completed
 from verifybot.runs.workspace import Workspace
 from verifybot_workers.context import Job

@@ -11,7 +11,8 @@ from verifybot.core.git.repo import Repo
 from verifybot.core.store.files import FileStore
 from verifybot.core.store.places import user_cache
 from verifybot.host import Host
-from verifybot.runs.executor import CacheScope, Executor
+from verifybot.runs.command import CacheScope
+from verifybot.runs.executor import Executor
 from verifybot.runs.workspace import remove_tree
 
 _BUDGET = "VERIFYBOT_DISK_BUDGET_GB"

@@ -22,8 +22,8 @@ from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.purposes import rewrites
 from verifybot.languages.toolchains.resolve import Resolution, resolve
 from verifybot.runs import summary
+from verifybot.runs.command import Command
 from verifybot.runs.evidence.captured import Captured
-from verifybot.runs.executor import Command
 from verifybot.runs.host import Progress
 from verifybot.runs.instrument import Instruments, instrument
 from verifybot.runs.leftovers import Leftovers, ReportWatch

@@ -22,8 +22,8 @@ from typing import Any
 from verifybot.core.errors import Cancelled
 from verifybot.core.plan import Check
 from verifybot.languages.toolchains.tool import WorkerCall
+from verifybot.runs.command import Command
 from verifybot.runs.evidence.captured import Captured
-from verifybot.runs.executor import Command
 from verifybot.runs.host import RunHost
 from verifybot.runs.run import Run
 from verifybot.runs.sites import Site

@@ -12,8 +12,9 @@ from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.installers import acts_outside, fetches, names_outside, split_install
 from verifybot.languages.toolchains.resolve import resolve
 from verifybot.languages.toolchains.shell import Call
+from verifybot.runs.command import Command, Setup
 from verifybot.runs.evidence import machine
-from verifybot.runs.executor import Command, Executor, Setup
+from verifybot.runs.executor import Executor
 
 
 def setup_key(installs: Sequence[Install]) -> str:

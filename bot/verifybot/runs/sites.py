@@ -20,7 +20,7 @@ from verifybot.languages.toolchains.ecosystem import SCRATCH, Install
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.projects import find_projects
 from verifybot.runs import borrow
-from verifybot.runs.executor import Command
+from verifybot.runs.command import Command
 from verifybot.runs.host import RunHost
 from verifybot.runs.installs import find_installs, serving
 from verifybot.runs.process import Completed

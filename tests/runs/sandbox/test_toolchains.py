@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.runs.sandbox.worker import fake, output, run
-from verifybot.runs.executor import Command
+from verifybot.runs.command import Command
 
 LFS = {".gitattributes": "*.png filter=lfs diff=lfs -text\r\n/models/** filter=lfs\r\n"}
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.support.repos import Project
 from verifybot.core.git.checkout import check_out
 from verifybot.core.git.repo import Repo
-from verifybot.runs.executor import Command, Setup
+from verifybot.runs.command import Command, Setup
 from verifybot.runs.sandbox import make_executor
 from verifybot.runs.workspace import Workspace
 

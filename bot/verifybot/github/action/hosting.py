@@ -10,7 +10,8 @@ from verifybot.github.action import runner
 from verifybot.github.action.state import ActionState
 from verifybot.host import Host
 from verifybot.rules.parents import Parents
-from verifybot.runs.executor import Command, Executor
+from verifybot.runs.command import Command
+from verifybot.runs.executor import Executor
 from verifybot.runs.process import Completed
 from verifybot.runs.workspace import Workspace
 

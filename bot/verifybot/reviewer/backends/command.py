@@ -16,7 +16,8 @@ from verifybot.reviewer.budget import Usage
 from verifybot.reviewer.protocol import REPLY_LIMIT, ReviewCall
 from verifybot.reviewer.settings import PREFIX, ReviewerSettings
 from verifybot.reviewer.task import NotReviewed
-from verifybot.runs.executor import Command, Executor
+from verifybot.runs.command import Command
+from verifybot.runs.executor import Executor
 from verifybot.runs.process import Completed
 from verifybot.runs.workspace import Workspace, read_within
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from verifybot.core.text.paths import is_source
-from verifybot.runs.executor import CacheScope, Command, Setup
+from verifybot.runs.command import CacheScope, Command, Setup
 from verifybot.runs.install_cache.entries import FORMAT, CachedInstall, InstallCache
 from verifybot.runs.install_cache.inputs import HEAD, FolderListing, Reads, digest, unchanged
 from verifybot.runs.process import Completed

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from verifybot.core.errors import CannotVerify, VerifybotError
 from verifybot.core.text.strings import last_lines
-from verifybot.runs.executor import CacheScope, Executor
+from verifybot.runs.command import CacheScope
+from verifybot.runs.executor import Executor
 from verifybot.runs.sandbox.bubblewrap import Bubblewrap, View
 from verifybot.runs.sandbox.executor import NoSandbox, Sandbox
 from verifybot.runs.sandbox.settings import SandboxSettings, grants_for, read_settings, sandbox_wanted

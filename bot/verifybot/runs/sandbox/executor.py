@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from verifybot.core.errors import CannotVerify
 from verifybot.core.once import Once
-from verifybot.runs.executor import CacheScope, Command, Executor
+from verifybot.runs.command import CacheScope, Command
+from verifybot.runs.executor import Executor
 from verifybot.runs.process import Completed
 from verifybot.runs.sandbox import diagnosis
 from verifybot.runs.sandbox.bubblewrap import HOME, ROOT, SCRATCH, USER, Bubblewrap, View
