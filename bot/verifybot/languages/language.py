@@ -90,6 +90,8 @@ class Language:
     # Tests
     written_test = ""
     """A test in a file's text. The last group that matches is its name."""
+    title_placeholder = "(?!)"
+    """What a runner fills in, in a test's title."""
     test_group = ""
     """The start of a call that groups tests."""
     inline_tests = ""

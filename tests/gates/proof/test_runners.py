@@ -112,3 +112,12 @@ def test_filling_an_empty_test_file_bends_nothing(project):
     with_node_tools(project).branch({**files, path: "// Later.\n"})
     project.commit({path: top + "const two = 2;\n" + test.format("adds", "add(1, 1)", "two")})
     assert prove(project).status == "passed"
+
+
+def test_tests_that_become_rows_with_a_title_to_fill_in_are_not_lost(project):
+    files, path, top, test = RUNNERS["vitest"]
+    table = 'test.each([\n  [1, 2, 3],\n  [40, 0, 40],\n])("adds %i and %i", (a, b, sum) => {\n'
+    table += "  expect(calc.add(a, b)).toBe(sum);\n});\n"
+    plain = test.format("small", "add(1, 2)", 3) + test.format("large", "add(40, 0)", 40)
+    with_node_tools(project).branch({**files, path: top + plain}).commit({path: top + table})
+    assert messages(prove(project)) == []

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from fnmatch import fnmatchcase
 from functools import cached_property
+from glob import escape
 
 from verifybot.gates.proof.sides import Sides
 from verifybot.gates.test.source import first_line, written_name
@@ -56,13 +58,22 @@ class Tests:
 
     def of(self, case: Case) -> Written | None:
         """None if it is in no changed file. Of two with one name, the later one is what runs."""
-        found = [test for test in self.named(written_name(case)) if _may_hold(test.path, case)]
+        name = written_name(case)
+        found = [test for test in self.named(name) if _may_hold(test.path, case)]
         if not found and case.path and case.line:  # a title that is made at run time
             found = [test for test in self.all if test.path == case.path and case.line in test.lines]
+        elif not found:
+            found = [t for t, glob in self._globs if _may_hold(t.path, case) and fnmatchcase(name, glob)]
         words = set(re.split(r"::| > ", case.id)) | set(case.id.split("."))
         return max(
             reversed(found), key=lambda t: sum(1 if o in words else -0.1 for o in t.owners), default=None
         )
+
+    @cached_property
+    def _globs(self) -> list[tuple[Written, str]]:
+        """For the titles that a runner fills in, unless they are nothing but placeholders."""
+        parts = ((t, re.split(language_of(t.path).title_placeholder, t.name.strip("`"))) for t in self.all)
+        return [(t, "*".join(map(escape, each))) for t, each in parts if each[1:] and "".join(each).strip()]
 
     def like(self, test: Written, path: str) -> Written | None:
         """The same test in this tree, where its file is `path`."""
