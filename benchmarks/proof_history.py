@@ -54,7 +54,7 @@ def trial(clone: Path, commit: str, options: list[str]) -> Trial | None:
     git(clone, "checkout", "-qf", commit)
     cold = check(clone, "--since", "HEAD^", *options)
     proof, tests = gate(cold, "proof"), gate(cold, "test")
-    if tests["status"] != "pass":
+    if tests["status"] not in ("pass", "warn"):
         return None
     again = check(clone, "--since", "HEAD^", *options)
     forget()
