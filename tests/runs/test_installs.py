@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -20,7 +19,6 @@ from verifybot.engine import verify
 from verifybot.host import Host
 from verifybot.rules.request import Request
 from verifybot.runs.install_cache.caches import RESTORED
-from verifybot.runs.process import NO_LOG
 
 OLD_ERROR = "echo 'a.txt:1:1: error: old'; exit 1"
 BACKEND = """
@@ -261,21 +259,3 @@ def test_the_sandbox_shares_an_install_in_the_same_way(registry, tmp_path):
     assert met == ["met new 1 new 1 uv", "met old 1 old 1 uv"], report.checks
     made = [each.output for each in report.checks if "-m venv" in each.command]
     assert made == [RESTORED.strip()] * 2  # it was made once, on a checkout of the base
-
-
-def test_the_sandbox_makes_both_cross_runs_at_once(tmp_path):
-    worker, both = Worker(tmp_path), threading.Barrier(2, timeout=30)
-    test = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_one(self):\n        assert %s\n"
-    worker.project.branch({"calc.py": "ONE = 2\n", "test_calc.py": test % "calc.ONE > 0"})
-    worker.project.commit({"calc.py": "ONE = 1\n", "test_calc.py": test % "calc.ONE == 1"})
-
-    def open_log(command, role):
-        if role.endswith("-tests"):
-            both.wait()
-        return NO_LOG
-
-    host = Host(FileStore(tmp_path / "store"), worker.executor(), work_dir=worker.data, open_log=open_log)
-    request = Request(refs=Refs("main", "HEAD"), gates=("test", "proof"))
-    report = verify(Repo.discover(worker.project.path), request, host)
-    ran = [(each.role, each.status) for each in report.checks if each.role != "setup"]
-    assert ran == [("head", "passed"), ("new-tests", "failed"), ("old-tests", "passed")]

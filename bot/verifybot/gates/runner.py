@@ -74,7 +74,7 @@ def _with_advice(context: Context, gate: Gate, first: Outcome) -> Outcome:
 
 
 def _judged(context: Context, gate: Gate, outcome: Outcome) -> GateResult:
-    outcome = _without_repeats(_quieted(context, gate, outcome), _results(context, gate.defers_to))
+    outcome = _without_repeats(context, gate, _quieted(context, gate, outcome))
     result = judge(
         gate.name,
         outcome,
@@ -100,19 +100,23 @@ def _results(context: Context, names: Iterable[str]) -> list[GateResult]:
 
 def _quieted(context: Context, gate: Gate, outcome: Outcome) -> Outcome:
     """`ignore_rules` takes advice away. It changes no verdict, and makes nothing unverified look passed."""
-    decides, kept = context.config.gates.decides(gate.name), []
+    kept = []
     for finding in outcome.findings:
         if not any(fnmatchcase(finding.rule, pattern) for pattern in context.config.ignore_rules):
             kept.append(finding)
-        elif finding.unverified or (decides and finding.holds):
+        elif _must_stay(context, gate, finding):
             kept.append(replace(finding, fix=f"{finding.fix} `ignore_rules` only quiets advice."))
     return replace(outcome, findings=kept)
 
 
-def _without_repeats(outcome: Outcome, others: Iterable[GateResult]) -> Outcome:
+def _must_stay(context: Context, gate: Gate, finding: Finding) -> bool:
+    return finding.unverified or (finding.holds and context.config.gates.decides(gate.name))
+
+
+def _without_repeats(context: Context, gate: Gate, outcome: Outcome) -> Outcome:
     """What could hold this gate stays, since the other gate may only advise."""
-    shown = {_subject(finding) for result in others for finding in result.findings}
-    findings = [finding for finding in outcome.findings if finding.holds or _subject(finding) not in shown]
+    shown = {_subject(finding) for result in _results(context, gate.defers_to) for finding in result.findings}
+    findings = [f for f in outcome.findings if _must_stay(context, gate, f) or _subject(f) not in shown]
     summary = "; ".join(filter(None, [outcome.count and outcome.count(findings), outcome.summary]))
     return replace(outcome, findings=findings, summary=summary)
 
