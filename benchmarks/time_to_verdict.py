@@ -5,6 +5,7 @@
 Without commits, it takes each clone's last N changes that edit both code and tests. The floor is a fresh
 checkout in which the planned install and commands run one after the other, with uv in place of pip.
 Floor and check take turns, with the package managers' downloads at hand and no stored evidence.
+Have uv on the PATH for projects that use it.
 """
 
 import argparse
@@ -149,7 +150,7 @@ def show(rows: list[dict[str, Any]]) -> None:
             for row in rows
         ),
     )
-    summary = []
+    summary, rows = [], [row for row in rows if row["floor passed"]] or rows  # a failure may end early
     for name in ("cold", "kept"):
         parts = ("install", "commands") if "cold" in name else ("commands",)
         ratios = [
