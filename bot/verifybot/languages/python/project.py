@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from verifybot.core.text.manifests import dig, strings
 from verifybot.languages.python import installing
@@ -107,13 +108,12 @@ class Python(Ecosystem):
         versions = _versions(version, folder)
         tries = [create.replace("python3", f"python{each}", 1) for each in versions]
         kept = tuple(filter(None, (other_version(VOCABULARY, each) for each in versions)))
-        return Install(
-            install.cwd,
-            (" || ".join([*tries, create]), *rest),
-            (*install.inputs, *kept),
-            install.env | python,
-            (*install.path, *kept),
-            install.warm_up,
+        return replace(
+            install,
+            commands=(" || ".join([*tries, create]), *rest),
+            inputs=(*install.inputs, *kept),
+            env=install.env | python,
+            path=(*install.path, *kept),
         )
 
     def shadowing(self, call: Call) -> Sequence[str]:

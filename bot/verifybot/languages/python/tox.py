@@ -240,9 +240,10 @@ class _ToxEnvironment:
         known |= dict.fromkeys(("toxinidir", "toxroot"), self._root)
         # Programs and packages are found by name in the one environment that we make.
         known |= dict.fromkeys(("envbindir", "envsitepackagesdir"), "\0")
-        if any(re.fullmatch(r"src/\w+/__init__\.py", name) for name in self._call.folder.files):
-            known["envsitepackagesdir"] = f"{self._root}/src"  # our install is editable
-        return known.get(kind.replace("_", ""), UNKNOWN_MARK)
+        key, files = kind.replace("_", ""), self._call.folder.files
+        if key == "envsitepackagesdir" and any(re.fullmatch(r"src/\w+/__init__\.py", f) for f in files):
+            return f"{self._root}/src"  # our install is editable
+        return known.get(key, UNKNOWN_MARK)
 
 
 def _plain(value: Any) -> str:
