@@ -99,3 +99,9 @@ def test_each_package_report_resolves_to_its_own_file(project):
     )
     project.commit({"api/src/util.py": "a = 1\n", "web/src/util.py": "b = 1\n"})
     assert project.check(gates=["coverage"]).found("coverage") == [("coverage/not-run", "web/src/util.py", 1)]
+
+
+def test_a_report_that_a_glob_names_is_read_though_the_command_names_it_too(project):
+    section = {"run": "python -m pytest --cov --cov-report=xml", "report": "cov*.xml", "mode": "blocking"}
+    project.branch({**PYTEST, **gates(coverage=section)}).commit({"calc.py": UNTESTED})
+    assert project.check(gates=["test", "coverage"]).status == "failed"

@@ -33,7 +33,7 @@ class Origin:
     """The files, such as tox.ini, that lead from the step to the command."""
     setup: tuple[SetupStep, ...] = ()
     versions: tuple[tuple[str, str], ...] = ()
-    """Each ecosystem, with the version of its language."""
+    """Each ecosystem, with the version of its language, if that is not the machine's usual one."""
     lacks: tuple[str, ...] = ()
     """What CI has by then and we may not, such as a system's package."""
     name: str = ""

@@ -152,7 +152,7 @@ def _definitions(index: Index, path: str) -> list[tuple[str, Definition]] | None
     return [
         (".".join(filter(None, [*(outer.name for outer in around), each.owner, each.name])), each)
         for around, each in outline.walk()
-        if each.kind != "variable" or each.parameters is not None
+        if each.kind not in ("variable", "group") or each.parameters is not None
     ]
 
 

@@ -14,6 +14,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from verifybot.core.findings import Finding, Severity
+from verifybot.core.plan import Origin
 from verifybot.core.sections import Section, Table
 from verifybot.core.text.strings import plural, shorten, some
 from verifybot.gates import symptoms
@@ -67,18 +68,20 @@ def may_be_our_setup(context: Context, run: Run) -> bool:
         return False
     if check.origin is None:
         return is_our_install and any(each.gate == check.gate for each in context.plan.left_out)
-    return is_our_install or bool(check.origin.lacks)
+    return is_our_install or bool(check.origin.lacks or check.origin.versions)
 
 
 def unlike_ci(context: Context, run: Run) -> str:
     """The fix for such a failure."""
-    origin = run.check.origin
-    stated = dict(origin.versions) if origin and not context.change.in_place else {}
-    versions = ((each, stated.get(each.ecosystem, "")) for each in VOCABULARIES)
-    here = [
-        f"{language.runtime} {number}" for language, number in versions if other_version(language, number)
+    origin = run.check.origin or Origin(0, ())
+    stated = dict(origin.versions)
+    lacks = [
+        f"{language.runtime} {number}"
+        for language in VOCABULARIES
+        if (number := stated.get(language.ecosystem))
+        if context.change.in_place or not other_version(language, number)
     ]
-    lacks = [each for each in origin.lacks if each not in here] if origin else []
+    lacks += origin.lacks
     cause = f"CI also has {some(lacks)}" if lacks else "CI may have other tools, variables or packages"
     if os.geteuid() == 0 and not context.host.executor.isolated:
         cause += ", and does not run as root"

@@ -90,10 +90,8 @@ class Language:
     # Tests
     written_test = ""
     """A test in a file's text. The last group that matches is its name."""
-    title_placeholder = "(?!)"
-    """What a runner fills in, in a test's title."""
-    test_group = ""
-    """The start of a call that groups tests."""
+    title_placeholder = ""
+    """Where calls declare the tests: what a runner fills in, in a title."""
     inline_tests = ""
     """The part of a source file that holds its own tests. These cannot be run apart from its code."""
     doctest = ""

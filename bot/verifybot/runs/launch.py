@@ -16,6 +16,7 @@ from verifybot.core.git.tree import Tree
 from verifybot.core.once import Once
 from verifybot.core.plan import WORKSPACE, Check
 from verifybot.core.text.paths import is_generated
+from verifybot.core.text.patterns import PathScope
 from verifybot.core.text.strings import some
 from verifybot.languages.python.project import source_roots
 from verifybot.languages.toolchains.folder import Folder
@@ -99,11 +100,12 @@ class Launcher:
         touched = [path for path in (*changed, *new) if path not in site.blamed]
         site.blamed.update(touched)
         own = [path for path in added.own_coverage if path in written]
+        declared = PathScope(f"/{pattern}" for pattern in reports)
         return Captured(
             done,
             tree.id,
             str(site.root),
-            {path: data for path, data in written.items() if path in reports or path not in own},
+            {path: data for path, data in written.items() if path in declared or path not in own},
             results=_read(site, out, added.results),
             coverage=_read(site, out, added.coverage) or tuple(written[path] for path in own),
             started_meter=added.started_meter,

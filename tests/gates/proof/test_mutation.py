@@ -275,3 +275,22 @@ def test_where_each_fault_crashes_the_code_around_tells_whether_a_new_test_check
     result = prove(project)
     assert [rule for rule, _, _ in said(result)] == ["proof/weak-tests"] * warns
     assert result.gate("proof")["summary"].startswith("Proved by")
+
+
+def test_another_message_gets_no_fault_and_a_zero_gets_another_value(project):
+    files, path, test = RUNNERS["go"]
+    code = GO.replace("\tif", "\tvar extra int\n\tRESET\n\tgrams += extra\n\tcheck()\n\tif")
+    code = code.replace("shop\n", 'shop\nimport "errors"\n', 1)
+    code += 'func check() error {\n\treturn errors.New("light")\n}\n'
+    project.branch({**files, "shop.go": code.replace("RESET", ""), path: test, **gates(proof=AMPLE)})
+    project.commit({"shop.go": code.replace("RESET", "extra = 0").replace("light", "too light")})
+    result = prove(project)
+    assert (said(result), result.gate("proof")["faults"]) == ([], {"tried": 1, "noticed": 1, "untried": 0})
+
+
+def test_what_only_another_system_runs_gets_no_fault(project):
+    code = "IS_WINDOWS = False\n" + PY.replace(
+        "    if", "    if IS_WINDOWS and grams:\n        return 0\n    if"
+    )
+    shop(project, {"shop.py": PY, **STRONG}).commit({"shop.py": code})
+    assert "faults" not in prove(project).gate("proof")

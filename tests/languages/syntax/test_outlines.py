@@ -249,7 +249,10 @@ def test_javascript_tests_are_definitions_that_hold_their_assertions():
     found = outline(
         "a.test.js", "describe('cart', () => {\n  it('adds', () => {\n    expect(1).toBe(1)\n  })\n})"
     )
-    assert [definition[:4] for definition in found.definitions] == [("adds", "test", 2, 4)]
+    assert [definition[:4] for definition in found.definitions] == [
+        ("cart", "group", 1, 5),
+        ("adds", "test", 2, 4),
+    ]
     assert [r.line for r in found.references if r.names == ("expect",)] == [3]
 
 

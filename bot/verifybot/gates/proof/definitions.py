@@ -13,11 +13,10 @@ from verifybot.gates.test.source import first_line, written_name
 from verifybot.languages.output.types import Case
 from verifybot.languages.syntax import Definition, Index, Outline, is_code
 from verifybot.languages.syntax.tokens import tokens, undocumented
-from verifybot.languages.table import any_pattern, language_of
+from verifybot.languages.table import language_of
 
 _ALIKE = 0.8
 _MOST_COMPARED = 50
-_GROUP = re.compile(r"\s*" + any_pattern(lambda each: each.test_group))
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,8 @@ class Written:
     line: int
     text: str
     """With its decorators, and without comments or a docstring."""
+    titles: tuple[str, ...] = ()
+    """Where a call declares it: globs for the titles of its groups, and for its own."""
 
     @property
     def lines(self) -> range:
@@ -63,17 +64,16 @@ class Tests:
         if not found and case.path and case.line:  # a title that is made at run time
             found = [test for test in self.all if test.path == case.path and case.line in test.lines]
         elif not found:
-            found = [t for t, glob in self._globs if _may_hold(t.path, case) and fnmatchcase(name, glob)]
+            fitting = [test for test in self._made_at_run_time if _fits(test, case)]
+            found = [test for test in fitting if _is_telling(test.titles[-1])] or fitting
         words = set(re.split(r"::| > ", case.id)) | set(case.id.split("."))
         return max(
             reversed(found), key=lambda t: sum(1 if o in words else -0.1 for o in t.owners), default=None
         )
 
     @cached_property
-    def _globs(self) -> list[tuple[Written, str]]:
-        """For the titles that a runner fills in, unless they are nothing but placeholders."""
-        parts = ((t, re.split(language_of(t.path).title_placeholder, t.name.strip("`"))) for t in self.all)
-        return [(t, "*".join(map(escape, each))) for t, each in parts if each[1:] and "".join(each).strip()]
+    def _made_at_run_time(self) -> list[Written]:
+        return [test for test in self.all if test.titles and test.titles[-1] != escape(test.name)]
 
     def like(self, test: Written, path: str) -> Written | None:
         """The same test in this tree, where its file is `path`."""
@@ -88,14 +88,16 @@ class Tests:
     def _read(self, path: str) -> list[Written]:
         outline = self.index.outline(path) or Outline()
         lines = undocumented(path, self.index.tree.text(path)).split("\n")
-        groups = [d for d in outline.definitions if d.kind == "test" and _GROUP.match(lines[d.line - 1])]
+        groups = [d for d in outline.definitions if d.kind == "group"]
         tests = []
         for around, found in outline.walk():
-            if _is_test(path, found) and found not in groups:
+            if _is_test(path, found):
                 outer = [*around, *(group for group in groups if group.line <= found.line <= group.end_line)]
                 start = first_line(lines, found.line, len(found.decorators))
                 text = "\n".join(lines[start - 1 : found.end_line])
-                tests.append(Written(path, tuple(each.name for each in outer), found.name, start, text))
+                titles = tuple(_glob(path, each) for each in (*outer, found) if found.kind == "test")
+                owners = tuple(each.name for each in outer)
+                tests.append(Written(path, owners, found.name, start, text, titles))
         return tests
 
 
@@ -133,6 +135,29 @@ class Edited:
         scored = [(_likeness(body, test.body), test) for test in near[:_MOST_COMPARED]]
         score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
         return best if namesakes or score >= _ALIKE else None
+
+
+def titles_of(case: Case) -> tuple[str, ...]:
+    return case.selector[1:] or tuple(case.id.split(" > "))
+
+
+def _glob(path: str, declared: Definition) -> str:
+    parts = re.split(language_of(path).title_placeholder, declared.name.strip("`"))
+    return "*" if declared.opaque else "*".join(map(escape, parts))
+
+
+def _is_telling(glob: str) -> bool:
+    return bool(glob.replace("*", "").strip())
+
+
+def _fits(test: Written, case: Case) -> bool:
+    """A title that could be anything only fits inside the same groups."""
+    if not _may_hold(test.path, case):
+        return False
+    if _is_telling(test.titles[-1]):
+        return fnmatchcase(written_name(case), test.titles[-1])
+    titles = titles_of(case)
+    return len(titles) == len(test.titles) and all(map(fnmatchcase, titles, test.titles))
 
 
 def _title(test: Written) -> list[str]:

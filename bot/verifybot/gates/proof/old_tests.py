@@ -121,9 +121,7 @@ class _CrossRun:
         sides, edited, found = self.sides, self.edited, self.found
         before = self.trials.on_base(self.scope)
         red = {case.id for case in (*_failures(before), *_known_failures(before))}
-        if _ALL_TESTS in red and not any(path in sides.base for path in (*sides.tests, *sides.support)):
-            broken = [case for case in broken if case.id != _ALL_TESTS]  # the change makes them start at all
-        broken = [case for case in broken if not (case.id in red and self._is_empty_file(case))]
+        broken = [case for case in broken if not (case.id in red and self._had_no_tests(case))]
         if self.trials.lacks_ci:
             broken = [case for case in broken if self._can_run(case, before)]
         if any(case.id in red or not before.tells_of(case) for case in broken):
@@ -137,10 +135,13 @@ class _CrossRun:
             paths = [path for case, _ in group for path in self._files_of(case)]
             found.hold(_changed(sides, group, was_red), paths)
 
-    def _is_empty_file(self, case: Case) -> bool:
-        """Some runners fail a test file with nothing in it. Filling it hides nothing."""
-        base, path = self.sides.base, case.path or ""
-        return case.load_error and path in base and not uncommented(path, base.text(path)).strip()
+    def _had_no_tests(self, case: Case) -> bool:
+        """Some runners fail a file or a suite with nothing in it. Filling that hides nothing."""
+        sides = self.sides
+        if case.id != _ALL_TESTS and not (case.load_error and case.path in sides.base.entries):
+            return False
+        paths = [case.path] if case.path else [*sides.tests, *sides.support]
+        return not any(uncommented(path, sides.base.text(path)).strip() for path in paths)
 
     def _can_run(self, case: Case, before: Results) -> bool:
         """Whether the test has passed here in some form, which shows that it needs nothing of CI."""

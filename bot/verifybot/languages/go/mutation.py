@@ -37,6 +37,7 @@ func CALLzero(pointer interface{}) {
 """
 _ZEROED = re.compile(r"(?<=[;{] )setToZero\(&\w+\)")
 """The fault of a declaration, whose type we do not know."""
+_NOT_ZERO = {"0": "1", "false": "true", '""': '"x"'}
 _NUMBER = r"u?int\d*|float\d+|byte|rune"
 
 
@@ -47,6 +48,7 @@ class GoMutator(Mutator):
     LEFT_ALONE = frozenset({"const_declaration", "type_declaration", "array_type", "defer_statement"})
     ARID = r"^(?:panic|make|fmt\.Errorf|errors\.New|slog\.\w+|init|main)$|runtime\.GOOS"
     RAISES = r"panic\("
+    MESSAGE = r"(?<=Errorf\().*|(?<=errors\.New\().*"
     NOTHING = "if false { @ }"  # its variables and imports stay in use
     STATEMENT_PROBE = ("@; ", "")
     EXPRESSION_PROBE = ("(@ == true && (", "))")
@@ -110,6 +112,8 @@ class GoMutator(Mutator):
             return
         elif kind == "expression_statement" and inner[0].kind() == "call_expression":
             yield from self.dropped(node, inner[0])
+        elif kind == "assignment_statement" and (other := _NOT_ZERO.get(inner[-1].text())):
+            yield Edit(FaultKind.DROPPED, inner[-1], other, node)  # without it, the value is often the same
         elif kind in ("assignment_statement", "inc_statement", "dec_statement") and node.text()[0] != "_":
             yield Edit(FaultKind.DROPPED, node, self.NOTHING.replace("@", node.text()), node)
         elif kind == "short_var_declaration" and parts(inner[-1])[0].kind() == "call_expression":

@@ -45,8 +45,7 @@ class JavaScriptLanguage(Language):
         r"""(?:\.\w+(?:\([^()\n]*\))?)*?"""
         r"""\(\s*(?:'([^'\\\n]+)'|"([^"\\\n]+)"|`([^`$\\\n]+)`)\s*[,)]"""
     )
-    title_placeholder = r"%[a-zA-Z#$]|\$\{[^}]*\}|\$\w[\w.]*"
-    test_group = r"(?:\w+\.)?[fx]?(?:describe|suite|context)\b"
+    title_placeholder = r"%[a-zA-Z#$]|\$\{[^}]*\}|\$\w[\w.]*|\\."
     test_set_up = r"(?:^|/)(?:(?:jest|vitest|tests?)[.-]setup|setup-?[tT]ests)\.[cm]?[jt]sx?$"
     assertion = r"reject|\b(?:done|todo)\b|\b(?:get|find)(?:All)?By"
     tautology = (

@@ -10,8 +10,8 @@ from typing import ClassVar
 
 from ast_grep_py import SgNode
 
-from verifybot.languages.syntax.mutants import Edit, FaultKind, Mutant, Mutator, Span, Titles, offsets
-from verifybot.languages.syntax.nodes import field_text, parse_tree, parts
+from verifybot.languages.syntax.mutants import Edit, FaultKind, Mutant, Mutator, Span, offsets
+from verifybot.languages.syntax.nodes import field_text, parts
 from verifybot.languages.toolchains.resolve import Step
 from verifybot.languages.toolchains.tool import WorkerCall
 
@@ -38,7 +38,6 @@ _EMPTY = {"string": '""', "template_string": '""', "array": "[]"}
 _TRUTHS = ("true", "false")
 _NAMED_BY = {"variable_declarator": "name", "pair": "key", "assignment_expression": "left"}
 _NAMED_BY["public_field_definition"] = "name"
-_DECLARES = re.compile(r"(?:\w+\.)?[fx]?(?:describe|suite|context|it|test)(?:\.\w+)*(?:$|[(`<])")
 _BAIL = {"jest": "--bail", "vitest": "--bail=1", "mocha": "--bail", "bun test": "--bail"}
 
 
@@ -53,7 +52,10 @@ class JavaScriptMutator(Mutator):
         {"type_annotation", "type_arguments", "type_alias_declaration", "interface_declaration"}
         | {"enum_declaration", "throw_statement", "decorator"}
     )
-    ARID = r"NODE_ENV|import\.meta|process\.platform|require\.main|captureStackTrace|^console\."
+    ARID = (
+        r"NODE_ENV|import\.meta|process\.platform|require\.main|captureStackTrace|^console\."
+        r"|typeof (?:process|window|navigator|document|globalThis|require|module)\b"
+    )
     RETURNED: ClassVar = {
         "string": "String toString join trim replace replaceAll toLowerCase toUpperCase stringify",
         "number": "Number parseInt parseFloat indexOf round floor ceil abs",
@@ -93,15 +95,6 @@ class JavaScriptMutator(Mutator):
     def stopping_early(self, step: Step) -> str:
         return _BAIL.get(step.tool.name, "") if step.tool and "--bail" not in str(step.call.argv) else ""
 
-    def titles(self, text: str, grammar: str) -> dict[int, Titles]:
-        calls = parse_tree(text, grammar).find_all(kind="call_expression")
-        return {
-            call.range().start.line + 1: tuple(
-                map(_title, filter(_declares, [*call.ancestors()[::-1], call]))
-            )
-            for call in filter(_declares, calls)
-        }
-
     def name_of(self, function: SgNode) -> str:
         around = function.parent()
         given = field_text(around, _NAMED_BY[around.kind()]) if around and around.kind() in _NAMED_BY else ""
@@ -138,6 +131,8 @@ class JavaScriptMutator(Mutator):
             done = parts(inner[0])[0] if inner[0].kind() == "await_expression" else inner[0]
             if done.kind() == "call_expression":
                 yield from self.dropped(node, done)
+            elif done.kind() == "assignment_expression" and _is_plain(given := parts(done)[-1]):
+                yield Edit(FaultKind.DROPPED, given, self._other(given, ""), node)
             elif done.kind() == "assignment_expression":
                 yield Edit(FaultKind.DROPPED, node, self.NOTHING, node)
 
@@ -155,18 +150,6 @@ class JavaScriptMutator(Mutator):
         return empty if empty and empty != text else "{}"
 
 
-def _declares(node: SgNode) -> bool:
-    """A test or a group of tests."""
-    given = node.field("arguments") if node.kind() == "call_expression" else None
-    has_body = given and any(each.kind() in JavaScriptMutator.FUNCTIONS for each in parts(given)[1:])
-    return bool(has_body and _DECLARES.match(field_text(node, "function")))
-
-
-def _title(call: SgNode) -> str | None:
-    given = parts(call.field("arguments") or call)[0]
-    is_plain = re.fullmatch(r"""(["'])(?:(?!\1)[^\\])*\1|`[^`$\\]*`""", given.text())
-    return (
-        given.text()[1:-1]
-        if is_plain and not re.search(r"\.(?:each|for)\b", field_text(call, "function"))
-        else None
-    )
+def _is_plain(value: SgNode) -> bool:
+    """Without such an assignment, the variable often has that value all the same."""
+    return value.text() in ("0", "false", '""', "''")

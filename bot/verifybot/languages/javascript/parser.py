@@ -33,7 +33,7 @@ _LITERAL = frozenset(
     "return_statement null undefined true false number unary_expression string string_fragment "  # noqa: SIM905
     "escape_sequence array object pair property_identifier parenthesized_expression".split()
 )
-_TEST = re.compile(r"(?:it|test)(?:\.\w+)*")
+_TEST = re.compile(r"(?:(?P<group>(?:test\.)?(?:describe|suite|context))|it|test)(?:\.\w+)*(?:$|[(`])")
 
 
 def read(text: str, grammar: str) -> Outline:
@@ -118,14 +118,12 @@ class _JavaScriptParser(ModuleParser):
         tagged = given is not None and given.kind() == "template_string"
         self.refer(function, None if tagged else Arguments(len(items) - spread, (), spread > 0))
         self.visit(node.field("type_arguments"))
-        if (
-            len(items) > 1
-            and items[1].kind() in _FUNCTIONS
-            and _TEST.match(name := function.text()[:200])
-            and _TEST.fullmatch(name.partition("(")[0])
-        ):
+        has_body = any(item.kind() in _FUNCTIONS for item in items[1:3])
+        if has_body and (declares := _TEST.match(function.text()[:200])):
             title = string_value(items[0]) or items[0].text()
-            self.definitions.append(Definition(title, "test", *self.lines(node)))
+            is_computed = items[0].kind() not in ("string", "template_string")
+            kind: Kind = "group" if declares["group"] else "test"
+            self.definitions.append(Definition(title, kind, *self.lines(node), opaque=is_computed))
         with self.guard(function.text() == "expect" and ".toThrow" in (node.parent() or node).text()):
             self.visit(given)
 

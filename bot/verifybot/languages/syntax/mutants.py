@@ -14,9 +14,10 @@ from verifybot.languages.toolchains.tool import WorkerCall
 
 _ARID = re.compile(
     r"(?i)(?<![a-z])(?:log(?:s|ger|ging|f)?|warn(?:ings?|f)?|debugf?|tracer?|deprecat\w*|verbose|metrics?"
-    r"|telemetry|time_?out\w*|deadline|sleep|delay|backoff|(?:un)?cached?|memo(?:ize)?)(?![a-z])"
+    r"|telemetry|time_?out\w*|deadline|sleep|delay|backoff|(?:un)?cached?|memo(?:ize)?"
+    r"|(?:is|on)[ _]windows|win32|darwin)(?![a-z])"
 )
-"""Words of code whose faults nobody would write a test for."""
+"""Words of code whose faults nobody would write a test for, or that only another system can show."""
 _TIDIES = re.compile(
     r"(?i)(?:^|\.)(?:print\w*|close|flush|r?unlock|r?lock|release|grow|cancel|unref|super)$|^console\."
 )
@@ -30,10 +31,6 @@ _OTHER_OPERATORS = {"+": "-", "-": "+", "*": "/", "/": "*", "//": "*", "%": "*",
 _OTHER_JOINS = {"and": "or", "or": "and", "&&": "||", "||": "&&"}
 _OPPOSITES = {"==": "!=", "===": "!==", "is": "is not", "in": "not in", "True": "False", "true": "false"}
 _OPPOSITES |= {new: old for old, new in _OPPOSITES.items()}
-
-
-Titles = tuple[str | None, ...]
-"""Those of a test's groups, and its own. None stands for one that is made at run time."""
 
 
 class FaultKind(IntEnum):
@@ -83,6 +80,8 @@ class Mutator:
     """Conditions, calls and names of functions that get no fault."""
     RAISES: ClassVar[str] = "(?!)"
     """The start of a call that raises an error. The condition that guards it is behaviour."""
+    MESSAGE: ClassVar[str] = "(?!)"
+    """The message of an error that is a value. A line with only another message is not changed."""
     RETURNED: ClassVar[Mapping[str, str]] = {}
     """By type, the names of the standard functions that return it. A fault keeps the type, if it can."""
     NEGATION: ClassVar[str] = "!({})"
@@ -165,10 +164,6 @@ class Mutator:
     def stopping_early(self, step: Step) -> str:
         """The arguments with which a runner stops at the first failure."""
         return ""
-
-    def titles(self, text: str, grammar: str) -> dict[int, Titles]:
-        """By line, where tests are declared by calls."""
-        return {}
 
     def name_of(self, function: SgNode) -> str:
         return name.text() if (name := function.field("name")) else ""

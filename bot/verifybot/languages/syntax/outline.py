@@ -10,9 +10,9 @@ Names = tuple[str, ...]
 
 Kind = Literal[
     "function", "class", "interface", "enum", "type", "variable", "module", "impl", "macro",
-    "test", "heading", "key",
+    "test", "group", "heading", "key",
 ]  # fmt: skip
-"""A struct is a `class`, a trait an `interface`, and a JavaScript `it("...")` a `test`."""
+"""A struct is a `class`, a trait an `interface`, JavaScript's `it` a `test`, and its `describe` a `group`."""
 
 Body = Literal["code", "empty", "todo", "constant", "abstract"]
 """`todo` only says that it is not implemented; `constant` returns only literals; `abstract` needs none."""
@@ -60,7 +60,10 @@ class Definition(NamedTuple):
     decorators: Names = ()
     """Decorators' names, or Rust attributes whole, such as `cfg(test)`."""
     opaque: bool = False
-    """A decorator, annotation or macro may give it other parameters or more members than are written."""
+    """A decorator, annotation or macro may give it other parameters or more members than are written.
+
+    Of a test or a group: its name is an expression, which gives the title at run time.
+    """
     locals: Names = ()
     """The names that a function binds."""
     returns: str = ""

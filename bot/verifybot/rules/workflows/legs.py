@@ -226,11 +226,7 @@ class LegReader:
         )
         env = options.passed_on(state.env | {WORKSPACE[1:]: WORKSPACE}, text)
         versions = tuple((name, each.number) for name, each in self._versions.items())
-        lacks = (
-            *(f"{each.language.runtime} {each.number}" for each in self._versions.values()),
-            *self._lacks,
-        )
-        origin = Origin(at.line, (self.job.key,), at.via, tuple(self._setup), versions, lacks)
+        origin = Origin(at.line, (self.job.key,), at.via, tuple(self._setup), versions, tuple(self._lacks))
         check = Check("", gate, text, at.step.path, cwd, env=tuple(sorted(env.items())), origin=origin)
         self.checks.append(replace(check, before=tuple(self._builds), builds=purpose is Purpose.BUILD))
         self._builds += self.checks[-1:] if purpose is Purpose.BUILD else []

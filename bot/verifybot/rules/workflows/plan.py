@@ -81,7 +81,7 @@ def _preference(rank: int, reader: LegReader) -> tuple[object, ...]:
     """The job that is most plainly the project's own run goes first."""
     job = reader.job
     origins = [check.origin for check in reader.checks if check.origin]
-    lacking = max((len(origin.lacks) for origin in origins), default=0)
+    lacking = max((len(origin.lacks) + len(origin.versions) for origin in origins), default=0)
     return rank > 0, _is_variant(f"{job.workflow} {job.id}"), reader.publishes, lacking, rank
 
 
@@ -141,7 +141,8 @@ class _Chooser:
 def _is_repeat(check: Check, earlier: Check) -> bool:
     """In one job, a call with other variables is another check, unless we left out what prepares for it."""
     assert check.origin and earlier.origin
-    return check.env == earlier.env or check.origin.lacks != earlier.origin.lacks
+    own, other = ((each.lacks, each.versions) for each in (check.origin, earlier.origin))
+    return check.env == earlier.env or own != other
 
 
 def _named(checks: Iterable[Check]) -> tuple[Check, ...]:

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from verifybot.gates.proof.definitions import Edited, Tests, Written
+from verifybot.gates.proof.definitions import Edited, Tests, Written, titles_of
 from verifybot.gates.proof.mutation.runner import TestSet
 from verifybot.gates.proof.observations import Observations
 from verifybot.gates.proof.sides import Sides
 from verifybot.gates.proof.trials import Trials
 from verifybot.gates.test.suites import Results
 from verifybot.languages.output.types import Case, CaseStatus
-from verifybot.languages.syntax import Unparsed
-from verifybot.languages.syntax.mutants import Mutator, Titles
-from verifybot.languages.table import ending, language_of
+from verifybot.languages.syntax.mutants import Mutator
+from verifybot.languages.table import language_of
 
 
 def own_tests(sides: Sides, edited: Edited, trials: Trials, found: Observations) -> TestSet:
@@ -30,17 +29,13 @@ def _titled_in_new_lines(
     sides: Sides, edited: Edited, path: str, passed: Iterable[Case]
 ) -> Iterator[tuple[str, ...]]:
     """Tests that a function of the project's own declares, such as `itOnLinux`."""
-    if _declared(path, edited.new):
+    if language_of(path).title_placeholder:
         lines = sides.head.text(path).split("\n")
         added = "\n".join(lines[n - 1] for hunk in sides.context.hunks(path) for n in hunk.new)
         quoted = {title for _, title in re.findall(r"""\w\((["'`])(.+?)\1, *(?:async|function|\()""", added)}
-        for titles in (_titles(case) for case in passed if case.path in (None, path)):
+        for titles in (titles_of(case) for case in passed if case.path in (None, path)):
             if titles[-1] in quoted and not edited.new.named(titles[-1]):
                 yield (path, *titles)
-
-
-def _titles(case: Case) -> tuple[str, ...]:
-    return case.selector[1:] or tuple(case.id.split(" > "))
 
 
 def old_results(sides: Sides, trials: Trials, found: Observations) -> Results | None:
@@ -60,34 +55,15 @@ def proved_by_assertion(found: Observations) -> bool:
 
 
 def selectors(results: Results, tests: Tests, wanted: Iterable[Written]) -> TestSet:
-    """For those that passed."""
-    wanted, passed = set(wanted), results.having(CaseStatus.PASSED)
-    declared = {path: _declared(path, tests) for path in {test.path for test in wanted}}
-    found = [
-        c.selector for c in passed if (test := tests.of(c)) in wanted and test and not declared[test.path]
-    ]
-    for test in (each for each in tests.all if each in wanted):
-        if titles := declared[test.path].get(test.line):
-            found += ((test.path, *each) for each in _run_as(titles, test.path, results, tests))
+    """For those that passed. Where a runner lists none that do, the written titles serve."""
+    wanted, passed = list(wanted), results.having(CaseStatus.PASSED)
+    if not (passed or results.failed):
+        plain = (test for test in wanted if test.titles == (*test.owners, test.name))
+        return tuple((test.path, *test.titles) for test in plain) or None
+    chosen = set(wanted)
+    found = (
+        (test.path, *titles_of(case)) if test.titles else case.selector
+        for case in passed
+        if (test := tests.of(case)) and test in chosen
+    )
     return tuple(dict.fromkeys(filter(None, found))) or None
-
-
-def _declared(path: str, tests: Tests) -> dict[int, Titles]:
-    language = language_of(path)
-    mutator = language.mutator()
-    text = tests.index.tree.text(path) + "\n"
-    try:
-        return mutator.titles(text, language.grammars[ending(path)]) if mutator else {}
-    except Unparsed:
-        return {}
-
-
-def _run_as(written: Titles, path: str, results: Results, tests: Tests) -> Iterator[tuple[str, ...]]:
-    """The titles of a declaration's tests. Where a runner lists none that pass, the written ones serve."""
-    passed = results.having(CaseStatus.PASSED)
-    if not (passed or results.failed or None in written):
-        yield tuple(map(str, written))
-    for titles in (_titles(case) for case in passed if case.path in (None, path)):
-        fits = all(one in (None, other) for one, other in zip(written, titles, strict=False))
-        if fits and len(titles) == len(written) and (written[-1] or not tests.named(titles[-1])):
-            yield titles

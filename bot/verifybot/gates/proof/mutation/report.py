@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from verifybot.core.findings import Finding, Reason, Severity
 from verifybot.core.text.strings import plural, shorten, some
-from verifybot.gates.proof.mutation.results import ALL, NEAR, NOTICED, UNREACHED, Tally
+from verifybot.gates.proof.mutation.results import ALL, NEAR, NOTICED, OWN, UNREACHED, Tally
 from verifybot.gates.proof.mutation.runner import Ending
 from verifybot.gates.proof.mutation.selection import Mutation
 from verifybot.gates.proof.mutation.weakened import Earlier
@@ -26,9 +26,14 @@ class Survivors:
     def __init__(self, sides: Sides, faults: Sequence[Mutation], tally: Tally) -> None:
         self._sides, self._faults, self._tally = sides, faults, tally
         self.noticed = tally.having(faults, *NOTICED)
-        self.missed = [fault for fault in tally.having(faults, Ending.PASSED) if self._counts(fault)]
-        known = {*self.noticed, *self.missed, *tally.having(faults, Ending.INVALID)}
-        known |= {fault for fault in tally.having(faults, UNREACHED) if tally.scopes[fault.id] == ALL}
+        unreached = [fault for fault in tally.having(faults, UNREACHED) if tally.scopes[fault.id] == ALL]
+        known = {*self.noticed, *unreached, *tally.having(faults, Ending.INVALID)}
+        passed = tally.having(faults, Ending.PASSED)
+        by_function = {fault.function: fault for fault in passed}
+        self._weak = {function for function, fault in by_function.items() if self._is_weak(fault, known)}
+        self.missed = [f for f in passed if tally.scopes[f.id] != OWN or f.function in self._weak]
+        """One that only the change's own tests were given may well be noticed by an older test."""
+        known.update(self.missed)
         self.untried = [fault for fault in faults if not fault.spare and fault not in known]
 
     def findings(self, others: Sequence[Mutation], *, proved: bool) -> list[Finding]:
@@ -38,7 +43,7 @@ class Survivors:
         """
         functions = {fault.function: fault for fault in reversed(self.missed)}
         firsts = [fault for fault in self.missed if functions[fault.function] is fault]
-        weak = [fault for fault in firsts if self._is_weak(fault)]
+        weak = [fault for fault in firsts if fault.function in self._weak]
         found = [self._weak_function(fault) for fault in weak]
         if len(weak) > MOST_SHOWN:
             rest = f" The same goes for {some(_name(fault) for fault in weak[MOST_SHOWN:])}."
@@ -75,10 +80,6 @@ class Survivors:
                 reason=Reason(f"no test runs {names[0]}", "no test runs {} changed functions", len(names)),
             )
 
-    def _counts(self, fault: Mutation) -> bool:
-        """Older tests that there was no time for are unlikely to check a new function."""
-        return self._tally.scopes[fault.id] in (ALL, NEAR) or self._is_new(fault)
-
     def _is_new(self, fault: Mutation) -> bool:
         routine = _routine(fault)
         return (
@@ -86,18 +87,21 @@ class Survivors:
             and routine.name not in self._sides.words[0]
         )
 
-    def _is_weak(self, fault: Mutation) -> bool:
-        """No assertion notices a fault in its function, and that is more than one line's bad luck."""
+    def _is_weak(self, fault: Mutation, known: set[Mutation]) -> bool:
+        """No assertion notices a fault in its function, and that is more than one line's bad luck.
+
+        Older tests that there was no time for are unlikely to check a new function.
+        """
         own = [each for each in self._faults if each.function == fault.function]
-        missed = [each for each in own if each in self.missed]
-        is_open = any(each in self.untried or each.id not in self._tally.endings for each in own)
-        is_early = len(missed) < _ENOUGH and is_open
-        if self._tally.having(own, Ending.FAILED) or is_early:
+        missed = self._tally.having(own, Ending.PASSED)
+        rest = (each for each in own if each not in known and each not in missed)
+        is_open = any(not each.spare or each.id not in self._tally.endings for each in rest)
+        if self._tally.having(own, Ending.FAILED) or (len(missed) < _ENOUGH and is_open):
             return False
         crashes = len(self._tally.having(own, *NOTICED))
         if self._is_new(fault):
             return len(missed) >= crashes
-        return len(missed) > 1 and not crashes and self._tally.scopes[fault.id] == ALL
+        return sum(self._tally.scopes[each.id] == ALL for each in missed) > 1 and not crashes
 
     def _missed_by_own(self, others: Sequence[Mutation]) -> Mutation | None:
         endings = self._tally.by_own

@@ -14,7 +14,7 @@ from verifybot.core.text.paths import is_sample_data
 from verifybot.core.text.strings import decode
 from verifybot.gates.proof.sides import Sides
 from verifybot.languages.syntax import Unparsed
-from verifybot.languages.syntax.mutants import FaultKind, Mutant, Routine
+from verifybot.languages.syntax.mutants import FaultKind, Mutant, Mutator, Routine
 from verifybot.languages.syntax.parsing import SIZE_LIMIT
 from verifybot.languages.syntax.tokens import same_program, tokens
 from verifybot.languages.table import ending, has_parser, language_of
@@ -121,7 +121,7 @@ def beside(sources: Iterable[SourceFile], faults: Iterable[Mutation]) -> list[Mu
 
 
 def _of_file(sides: Sides, file: FileChange, source: SourceFile) -> Iterator[Mutation]:
-    """A line that only moved, and a function that only got another layout, are not changed."""
+    """A line that only moved, and a function that only got another layout or message, are not changed."""
     old, lines = sides.base.text(file.old_path), source.text.split("\n")
     hunks, old_lines, old_words = sides.context.hunks(file.path), old.split("\n"), _words(file.path, old)
     removed = {_words(file.path, old_lines[number - 1]) for hunk in hunks for number in hunk.old}
@@ -141,6 +141,7 @@ def _of_file(sides: Sides, file: FileChange, source: SourceFile) -> Iterator[Mut
 
 
 def _words(path: str, text: str) -> str:
+    text = re.sub((language_of(path).mutator() or Mutator()).MESSAGE, "", text)
     return re.sub(r"""[(),;"'\\]""", "", "".join(tokens(path, text)))
 
 
