@@ -56,7 +56,7 @@ class _Schedule:
         self._start(first)
         if first and context.change.files and not context.request.hold_code:
             # The commands take longest, and the other gates would keep the interpreter from starting them.
-            context.runs.launcher.under_way.wait(0.3)
+            context.runs.launcher.past_install.wait(0.6)
         self._start(name for name in context.gates if name not in first)
 
     def is_decided(self) -> bool:

@@ -48,7 +48,9 @@ class Launcher:
         self._claims = Claims(self._host.store, self._host.cancel)
         self._report_locks: dict[tuple[str, str], threading.Lock] = {}
         self.under_way = threading.Event()
-        """Set once a command has been started, or answered from stored evidence."""
+        """Set once a command or its install has been started, or stored evidence has answered."""
+        self.past_install = threading.Event()
+        """Likewise, but not for an install."""
         self._fresh: Once[None] = Once()
         self._numbers = itertools.count(1)
         self._litter: Leftovers | None = None
@@ -83,6 +85,7 @@ class Launcher:
             held.callback(watch.restore)
             say(f"running {check.title}{_PLACES.get(role, '')}")
             log = self.log_for(check, role)
+            self.past_install.set()
             done = self._host.executor.run(replace(command, log=log), site.workspace, self._host.cancel)
             log.end(done)
             written = watch.written()

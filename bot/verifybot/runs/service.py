@@ -54,6 +54,7 @@ class Runs:
         )
         captured, key = self._obtained.get(asked, lambda: self._obtain(check, tree, role))
         self.launcher.under_way.set()
+        self.launcher.past_install.set()
         return _run(check, tree, role, captured, key)
 
     def derived(self, check: Check, role: str, question: str, answer: Callable[[], Captured]) -> Run:

@@ -45,8 +45,14 @@ def plan_setup(
 
 
 def only_fetches(setup: Setup, tree: Tree) -> bool:
-    calls = (call.argv for each in setup.commands for call in _calls(each, tree))
-    return all(fetches(argv) or argv[0] == "test" or {"venv", "--version"} & set(argv) for argv in calls)
+    calls = (call for each in setup.commands for call in _calls(each, tree))
+    return all(
+        fetches(call.argv) or (_only_prepares(call.argv) and not names_outside(call)) for call in calls
+    )
+
+
+def _only_prepares(argv: Sequence[str]) -> bool:
+    return argv[0] in ("test", "[", "mkdir", "ln") or not {"venv", "--version"}.isdisjoint(argv)
 
 
 def _machine(commands: Sequence[Command], tree: Tree, executor: Executor) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
@@ -15,6 +16,7 @@ from verifybot.runs.process import Completed
 from verifybot.runs.workspace import Workspace
 
 RESTORED = "Restored from the dependency cache.\n"
+_WORTH_A_COPY_MS = 500
 _BUILD_SCRIPTS = 3
 """The source files that an install may read, as for a version, and not be taken for a build."""
 
@@ -131,11 +133,12 @@ class _Progress:
             if not self._is_sound():
                 return
             assert self._watched
+            start = len(self.results)
             with self._watched[2]:
                 self._run(stop)
             if self._is_sound():
                 try:
-                    self._keep(stop, cache)
+                    self._keep(stop, cache, sum(each.duration_ms for each in self.results[start:]))
                 except OSError as error:
                     logging.getLogger(__name__).info("An install could not be cached: %.300r", str(error))
         self._run(end)
@@ -152,7 +155,7 @@ class _Progress:
             else:
                 self.results.append(self._install.run(command, self._workspace))
 
-    def _keep(self, stop: int, cache: InstallCache) -> None:
+    def _keep(self, stop: int, cache: InstallCache, took_ms: int) -> None:
         assert self._watched
         root, scratch, reads = self._watched
         in_root, in_scratch = root.outputs(), scratch.outputs()
@@ -162,8 +165,9 @@ class _Progress:
         inputs = reads.inputs(in_root)
         read = inputs.keys() - self._inputs.keys()
         builds = HEAD in read or sum(map(is_source, read)) > _BUILD_SCRIPTS
-        if builds and stop != self._install.first_stop:
-            return  # few other trees could use it, and it would cost a second copy of the dependencies
+        is_idle = took_ms < _WORTH_A_COPY_MS and not any(os.path.isfile(root.folder / p) for p in read)
+        if (builds or is_idle) and stop != self._install.first_stop:
+            return  # it would spare other trees little, and cost a second copy of the dependencies
         self._inputs |= inputs
         strays = any(command.names_outside for command in self._install.setup.commands[:stop])
         if strays and (HEAD in self._inputs or any(map(is_source, self._inputs))):
