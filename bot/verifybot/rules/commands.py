@@ -149,6 +149,7 @@ def detected_checks(gate: str, section: CommandSection, rules: Rules) -> list[Ch
             cwd,
             check.reports or (section.report if cwd == "." else ()),
             section.timeout,
+            env=check.env,
         )
         for cwd, check in found
         if not authority_over(cwd, rules.declarations)

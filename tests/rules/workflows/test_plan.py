@@ -47,6 +47,31 @@ CASES = {
         ["pytest -v", "flake8"],
         f"pip install pytest=={OURS}",
     ),
+    "the newest of a dependency's versions": (
+        workflow(
+            ci=job(
+                "pip install pytest==${{ matrix.pytest }}",
+                "pytest",
+                strategy={"matrix": {"pytest": ["7.4.0", "10.1", "9.0", "main"]}},
+            )
+        ),
+        ["pytest"],
+        "pip install pytest==10.1",
+    ),
+    "no cache has anything": (
+        workflow("pip install .", "pytest ${{ steps.any.outputs.cache-hit == 'true' && '--lf' || '-v' }}"),
+        ["pytest -v"],
+        "pip install",
+    ),
+    "tests that only an outside workflow runs get tox's variables, and their own package": (
+        {
+            **workflow(ci={"uses": "other/shared/.github/workflows/tox.yml@v1"}),
+            "tox.ini": "[testenv]\nsetenv =\n  AUTHOR = me\n  DATA = {envtmpdir}\ncommands = pytest\n",
+            "pyproject.toml": "[project]\nname = 'calc'\n[tool.uv]\npackage = true\n[tool.pytest]\n",
+        },
+        ["AUTHOR=me python3 -m pytest"],
+        "-e .",
+    ),
     "a script with a folder, a branch and commands that may fail": (
         workflow(
             "if [ -f absent.txt ]; then pip install -r absent.txt; fi\nsudo pip install --user pytest\n"

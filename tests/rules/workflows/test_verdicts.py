@@ -6,7 +6,7 @@ import pytest
 
 from tests.rules.workflows.support import CI, job, workflow
 from tests.support.repos import CONFIG
-from tests.support.samples import CALC, PYTEST, package, with_node_tools
+from tests.support.samples import CALC, PYTEST, gates, package, with_node_tools
 
 GATES = ["test", "lint_type", "policy"]
 UNDEFINED = {"calc.py": CALC + "\n\ndef late():\n    return missing\n"}
@@ -108,6 +108,15 @@ def test_a_new_row_of_such_a_test_is_unverified_too(project):
     assert project.check(gates=["test"]).status == "failed"
 
 
+def test_a_new_test_that_stops_for_the_very_same_error_is_unverified_too(project):
+    test = "def test_{}():\n    open('{}.json')\n"
+    old = test.format("old", "data")
+    project.branch(PYTEST | {"tests/test_data.py": old} | workflow("sudo fetch-data", "pytest"))
+    for name, status in (("data", "incomplete"), ("other", "failed")):
+        project.commit({"tests/test_data.py": old + test.format("new", name)})
+        assert project.check(gates=["test"]).status == status
+
+
 def test_a_detected_command_that_stands_in_for_a_step_does_not_block_for_what_the_base_shares(project):
     red = {"a.test.js": "require('node:test')('a', () => require('assert').ok(process.env.OF_CI))"}
     project.branch(red | {"package.json": "{}"} | workflow("node --test ${{ needs.plan.outputs.files }}"))
@@ -194,3 +203,12 @@ def test_a_checkout_gets_the_workflows_node_from_a_version_manager(project, tmp_
     assert "CI also has Node 97" in result.gate("test")["findings"][0]["fix"]
     result = project.check("--head", "HEAD", gates=["test"], env={"NVM_DIR": str(tmp_path / "nvm")})
     assert result.status == "passed"
+
+
+@pytest.mark.parametrize("url", ["https://me:word@example.com/own/shop.git", "git@example.com:own/shop.git"])
+def test_a_checkout_knows_its_origin_without_the_login_and_cannot_push(project, url):
+    asks = "test $(git remote get-url origin) = https://example.com/own/shop.git && ! grep word .git/config"
+    files = {"check.sh": f"{asks} && test $(git remote get-url --push origin) = /dev/null\n"}
+    project.branch(files | gates(test={"run": "sh check.sh"})).commit({"a.py": "a = 1\n"})
+    project.git("remote", "add", "origin", url)
+    assert project.check("--base", "main", "--head", "HEAD", gates=["test"]).status == "passed"

@@ -1,6 +1,7 @@
 """Tells failed tests apart: broken by the change, flaky, or already failing on the base."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from verifybot.core.findings import Finding, Reason, Severity
@@ -39,11 +40,11 @@ def judge_failures(context: Context, run: Run, suite: Suite, tested: Tested) -> 
     if run.is_unsupported:  # its problem is reported, and is the likelier cause of these
         broken = [case for case in broken if not (case.load_error or case.id in inherited)]
     doubted = [case for case in broken if case.id in inherited and may_be_our_setup(context, run)]
-    kinds = {_kind(case): case for case in doubted}
+    kinds = {kind: case for case in doubted for kind in _kinds(case)}
     for case in broken:
         if case.id in inherited:
             _inherited(context, run, case, tested)
-        elif like := kinds.get(_kind(case)):
+        elif like := next((kinds[kind] for kind in _kinds(case) if kind in kinds), None):
             what = f"{_what(case)}, much as `{like.id}` does on {context.change.base_name} too"
             tested.findings.append(_doubted(context, run, case, what))
         else:
@@ -55,10 +56,12 @@ def judge_failures(context: Context, run: Run, suite: Suite, tested: Tested) -> 
     tested.suite, tested.second_run = replace(suite, cases=tuple(cases)), reruns.whole
 
 
-def _kind(case: Case) -> tuple[object, ...]:
-    """The same for the rows of one test that stop for the same error, other than by their assertion."""
-    error = re.match(r"(?!Assert)[\w.]+(?:Error|Exception)\b", case.message)
-    return (case.path, written_name(case), error[0]) if error else (case.id,)
+def _kinds(case: Case) -> Iterator[tuple[object, ...]]:
+    """Shared by tests that one error stops, and no assertion. For rows of one test, its type is enough."""
+    if error := re.match(r"(?!Assert)[\w.]+(?:Error|Exception)\b", case.message):
+        yield case.path, written_name(case), error[0]
+    if len(case.message.split()) > 4 and not re.search(r"(?i)assert|expect|should|equal|match", case.message):
+        yield case.path, case.message
 
 
 def _doubted(context: Context, run: Run, case: Case, what: str) -> Finding:

@@ -10,6 +10,7 @@ from verifybot.core.text.manifests import dig, strings
 from verifybot.languages.python import installing
 from verifybot.languages.python.install_steps import MANAGERS, joined
 from verifybot.languages.python.requirements import Group, groups, package_name
+from verifybot.languages.python.tox import tox_variables
 from verifybot.languages.python.vocabulary import VOCABULARY
 from verifybot.languages.toolchains.ecosystem import (
     SCRATCH,
@@ -34,6 +35,7 @@ _MAIN_FILES = ("requirements.txt", "requirements/base.txt", "requirements/common
 _NOT_TYPED = r"(^|/)(tests?|docs?|examples?|build|venv)/|(^|/)(setup|conftest|noxfile|test_[^/]*)\.py$"
 _PATH = re.compile(r"\s*(?:-e|--editable)?[ =]*(?:file:)?(\.\.?/[^\s\[#]*)")
 _MYPY_CALL = re.compile(r"(?m)(?<![\w-])(?<!install )mypy(?: +--?[\w=.-]+)*((?: +[\w.][\w./-]*)+) *$")
+_OF_A_PACKAGE = (("build-system",), ("tool", "uv", "package"), ("project", "entry-points"))
 _COMPILED = (".pyx", ".c", ".cpp", ".rs")
 _MANAGERS = f"{SCRATCH}/python-tools"
 
@@ -78,7 +80,7 @@ class Python(Ecosystem):
             return []
         conftest = next((folder.join(name) for name in folder.files if name.endswith("/conftest.py")), None)
         if source := self._declared(pytest, folder):
-            return [Detected("pytest", "test", pytest.command, source)]
+            return [Detected("pytest", "test", pytest.command, source, env=tox_variables(folder))]
         if source := declaration(tox, folder):
             return [Detected("tox", "test", tox.command, source)]
         if source := conftest or next(map(folder.join, _importing(folder, "pytest", files)), None):
@@ -234,7 +236,7 @@ def _chosen_groups(folder: Folder, tools: Collection[Tool]) -> list[Group]:
 
 def _pip_arguments(folder: Folder, chosen: list[Group]) -> list[str]:
     words = [word for group in chosen if group.kind == "file" for word in ("-r", group.name)]
-    builds = folder.has("setup.py") or folder.data("pyproject.toml", "build-system") is not None
+    builds = folder.has("setup.py") or any(folder.data("pyproject.toml", *keys) for keys in _OF_A_PACKAGE)
     # An application may use [project] only to list its requirements, and have nothing that builds.
     listed = ("group", "tox") if builds else ("group", "tox", "main", "extra")
     words += dict.fromkeys(line for group in chosen if group.kind in listed for line in group.requirements)

@@ -36,6 +36,12 @@ def tox_tasks(call: TaskCall) -> list[RunnerTask] | None:
     return [_ToxEnvironment(config, name, call, posargs).task() for name in _chosen(config, own, call)]
 
 
+def tox_variables(folder: Folder) -> tuple[tuple[str, str], ...]:
+    """Those that tox gives the tests, and that mean the same without it."""
+    found = _ToxEnvironment(_ToxConfig(folder), "py", TaskCall((), folder), None).variables()
+    return tuple(sorted((name, value) for name, value in found.items() if UNKNOWN_MARK not in value))
+
+
 class _ToxConfig:
     """Both of tox's formats, as sections with INI's names and keys that have no underscore."""
 
@@ -145,8 +151,7 @@ class _ToxEnvironment:
         moved = "".join(self._lines("changedir"))
         cwd = posixpath.normpath(moved) if moved and UNKNOWN_MARK not in moved else "."
         installs = tuple(self._installs())
-        self._root = posixpath.normpath(f"{WORKSPACE}/{self._call.folder.path}")
-        exports = [f"export {name}={shlex.quote(value)}" for name, value in self._variables().items()]
+        exports = [f"export {name}={shlex.quote(value)}" for name, value in self.variables().items()]
         self._root = posixpath.relpath("/", f"/{cwd}")
         commands = [line for key in ("commandspre", "commands") for line in self._lines(key)]
         script = "\n".join([*exports, *[f"cd {shlex.quote(cwd)}"] * (cwd != "."), *_as_shell(commands)])
@@ -174,7 +179,8 @@ class _ToxEnvironment:
         words += [] if bare else ["-e", f".[{','.join(extras)}]" if extras else "."]
         yield from [shlex.join(["pip", "install", *words])] if words else []
 
-    def _variables(self) -> dict[str, str]:
+    def variables(self) -> dict[str, str]:
+        self._root = posixpath.normpath(f"{WORKSPACE}/{self._call.folder.path}")
         pairs = (line.partition("=") for line in self._lines("setenv"))
         return {name.strip(): value.strip() for name, _, value in pairs if name.strip().isidentifier()}
 

@@ -21,6 +21,7 @@ class Detected(NamedTuple):
     command: str
     source: str
     reports: tuple[str, ...] = ()
+    env: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)

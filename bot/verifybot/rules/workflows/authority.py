@@ -74,7 +74,8 @@ def settle(plan: WorkflowPlan, gate: str, detected: Sequence[Check], tree: Tree)
     settled.left_out += [Omitted(check.title, gate, "no workflow runs it") for check in spare if whole]
     fix = f"Set `gates.{gate}.run` to a command that can run here."
     for job, each in (pair for pair in plan.left_out if pair[1] in stuck):
-        reason = f"{each.what} ({each.path}:{each.line}) was not run: {each.reason}."
+        place = "" if each.cwd == "." else f" in {each.cwd}"
+        reason = f"{each.what}{place} ({each.path}:{each.line}) was not run: {each.reason}."
         settled.blocked.append((job, Omitted(each.what, gate, reason, fix)))
     return settled
 

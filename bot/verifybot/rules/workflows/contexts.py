@@ -1,11 +1,11 @@
 """What a workflow's expressions see in a run for an ordinary pull request."""
 
 from verifybot.core.plan import WORKSPACE
-from verifybot.rules.workflows.expressions import SECRET_MARK, Contexts, Partial, Unknown
+from verifybot.rules.workflows.expressions import SECRET_MARK, Contexts, Each, Partial, Unknown
 
 
 def pull_request(event: str) -> Contexts:
-    """It is open, is no draft, has no label, and a person wrote it."""
+    """It is open, is no draft, has no label, and a person wrote it. No cache has anything for it."""
     author = Partial(login="someone", type="User")
     request = Partial(draft=False, merged=False, state="open", labels=[], title="", body="", user=author)
     payload = Partial(
@@ -25,4 +25,12 @@ def pull_request(event: str) -> Contexts:
         workspace=WORKSPACE,
         token=Unknown(f"{SECRET_MARK}GITHUB_TOKEN"),
     )
-    return {"github": github, "secrets": Unknown(SECRET_MARK), "env": {}, "inputs": {}, "runner": Partial()}
+    steps, secrets = Each(Partial(outputs=Partial({"cache-hit": ""}))), Unknown(SECRET_MARK)
+    return {
+        "github": github,
+        "secrets": secrets,
+        "steps": steps,
+        "env": {},
+        "inputs": {},
+        "runner": Partial(),
+    }

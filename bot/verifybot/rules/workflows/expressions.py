@@ -26,6 +26,13 @@ class Partial(dict[str, Any]):
     """A context whose other keys are unknown. In a plain dictionary they are null."""
 
 
+@dataclass(frozen=True, slots=True)
+class Each:
+    """A context whose keys all have one value."""
+
+    value: Any
+
+
 Contexts = Mapping[str, Any]
 
 
@@ -54,7 +61,7 @@ def may_hold(condition: Any, contexts: Contexts) -> bool:
 def as_text(value: Any) -> str:
     if isinstance(value, Unknown):
         return value.mark
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | Each):
         return UNKNOWN_MARK
     return "" if value is None else json.dumps(value) if isinstance(value, bool) else str(value)
 
@@ -126,6 +133,8 @@ def _unknown_in(value: Any) -> Unknown | None:
 def _member(value: Any, key: Any) -> Any:
     if isinstance(value, Unknown):
         return Unknown(f"{SECRET_MARK}{as_text(key)}") if value.mark == SECRET_MARK else value
+    if isinstance(value, Each):
+        return value.value
     if isinstance(key, Unknown):
         return key
     if isinstance(value, list):

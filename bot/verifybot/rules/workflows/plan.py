@@ -1,5 +1,6 @@
 """Chooses, from all legs of all jobs, the commands to run: each once, from the leg that fits best."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -68,9 +69,17 @@ def _whole(job: WorkflowJob, root: Folder) -> list[LeftOut]:
     return [replace(whole, gate=gate, opaque=bool(leg.elsewhere)) for gate in sorted(gates)] or [whole]
 
 
-def _misfit(leg: Leg, root: Folder) -> tuple[int, bool]:
+def _misfit(leg: Leg, root: Folder) -> tuple[object, ...]:
+    """Of a dependency's versions the newest fits best: all jobs share one environment, and get that one."""
     distance = sum(version.distance for version in versions_of(leg.matrix, leg.steps, root))
-    return distance, _is_variant(leg.check_name)
+    others = (value for key, value in leg.matrix.items() if not versions_of({key: value}, (), root))
+    return distance, _is_variant(leg.check_name), [_age(value) for value in others]
+
+
+def _age(value: str) -> list[float]:
+    version = re.fullmatch(r"[=~^v]*(\d[\d.]*)[x*]?", value)
+    parts = [-int(part[:9]) for part in re.findall(r"\d+", version[1])] if version else []
+    return [*parts, -math.inf] if parts or value == "latest" else [1]
 
 
 def _is_variant(name: str) -> bool:

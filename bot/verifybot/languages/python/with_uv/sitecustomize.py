@@ -19,6 +19,7 @@ _AS_VARIABLES = {
     "constraint": ("UV_CONSTRAINT", "UV_BUILD_CONSTRAINT"),
     "cert": ("SSL_CERT_FILE",),
     "client-cert": ("SSL_CLIENT_CERT",),
+    "uploaded-prior-to": ("UV_EXCLUDE_NEWER",),
     "proxy": ("HTTP_PROXY", "HTTPS_PROXY"),
 }
 _HARMLESS = (
