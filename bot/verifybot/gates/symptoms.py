@@ -1,6 +1,7 @@
 """How a test or a command failed, free of what differs between two runs of the same failure."""
 
 import re
+import tempfile
 
 from verifybot.core.findings import digest
 from verifybot.languages.output.types import Case
@@ -8,8 +9,8 @@ from verifybot.runs.run import Run
 
 _VARIES = re.compile(
     r"\b0x[0-9a-f]{6,}|\b[0-9a-f]{8}-[0-9a-f-]{27}\b"  # addresses and UUIDs
-    r"|(?<![\w.])/(?:private/)?(?:tmp|var/folders)/[^\s'\":]*"
-    r"|\b\d{4}-\d\d-\d\d[T _][\d:._]++Z?|\b\d\d:\d\d:\d\d(?:[.,]\d++)?"
+    rf"|(?<![\w.])(?:/(?:private/)?(?:tmp|var/folders)|{re.escape(tempfile.gettempdir())})/[^\s'\":]*"
+    r"|\b\d{4}-\d\d-\d\d[T _-][\d:._]++Z?|\b\d\d:\d\d:\d\d(?:[.,]\d++)?"
     r"|(?<![\w.])\d++(?:\.\d++)? ?(?:[mµn]?s|sec|seconds?)\b|\bduration_ms:? [\d.]++"
     r"|(?<=[a-z]):\d++(?::\d++)?|\b(?:line|pid|port|seed)[ =:]++\d++",
     re.I,

@@ -117,6 +117,13 @@ def test_a_new_test_that_stops_for_the_very_same_error_is_unverified_too(project
         assert project.check(gates=["test"]).status == status
 
 
+def test_so_is_a_test_that_fails_here_on_the_base_in_another_way(project):
+    test = {"tests/test_data.py": "import os\ndef test_data():\n    open(os.urandom(4).hex())\n"}
+    project.branch(PYTEST | test | workflow("sudo fetch-data", "pytest")).commit({"a.py": "a = 1\n"})
+    result = project.check(gates=["test"])
+    assert result.status == "incomplete" and "in another way" in result.findings("test")[0]["message"]
+
+
 def test_a_detected_command_that_stands_in_for_a_step_does_not_block_for_what_the_base_shares(project):
     red = {"a.test.js": "require('node:test')('a', () => require('assert').ok(process.env.OF_CI))"}
     project.branch(red | {"package.json": "{}"} | workflow("node --test ${{ needs.plan.outputs.files }}"))

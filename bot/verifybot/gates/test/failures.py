@@ -36,14 +36,18 @@ def judge_failures(context: Context, run: Run, suite: Suite, tested: Tested) -> 
         return
     reruns = rerun(context, run, suite, tested)
     broken = [case for case in failed if case.id not in reruns.flaky]
-    inherited = fail_on_base(context, run, broken, tested)
+    red = fail_on_base(context, run, broken, tested)
+    inherited = {id for id, is_alike in red.items() if is_alike}
     if run.is_unsupported:  # its problem is reported, and is the likelier cause of these
         broken = [case for case in broken if not (case.load_error or case.id in inherited)]
-    doubted = [case for case in broken if case.id in inherited and may_be_our_setup(context, run)]
+    doubted = [case for case in broken if case.id in red and may_be_our_setup(context, run)]
     kinds = {kind: case for case in doubted for kind in _kinds(case)}
     for case in broken:
         if case.id in inherited:
             _inherited(context, run, case, tested)
+        elif case in doubted:
+            what = f"{_what(case)}, and fails here on {context.change.base_name} too, in another way"
+            tested.findings.append(_doubted(context, run, case, what))
         elif like := next((kinds[kind] for kind in _kinds(case) if kind in kinds), None):
             what = f"{_what(case)}, much as `{like.id}` does on {context.change.base_name} too"
             tested.findings.append(_doubted(context, run, case, what))
