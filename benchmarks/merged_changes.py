@@ -3,7 +3,8 @@
     python -m benchmarks.merged_changes CLONE[@COMMIT]... [--plant] [--reports FOLDER]
 
 With no commit it takes the latest that edits code and tests, else the latest that edits code. It installs
-and runs the clones' own code, outside any sandbox.
+and runs the clones' own code, outside any sandbox. pip, uv and npm are told to take only the packages that
+were out by the day after the commit, as its own CI did.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from verifybot.core.text.paths import is_test_code, is_test_file
 _CODE = re.compile(
     r"(?!.*(docs?|examples?|bench\w*|scripts)/|.*(\.d\.ts|setup\.py|\.config\.\w+)$).*\.(py|[cm]?[jt]sx?)$"
 )
+_CUT_OFFS = ("PIP_UPLOADED_PRIOR_TO", "UV_EXCLUDE_NEWER", "npm_config_before")
 _FAILING_TEST = {
     "python": '\n\nclass TestPlanted(__import__("unittest").TestCase):\n'
     "    def test_planted(self) -> None:\n        self.assertEqual(1, 2)\n",
@@ -79,18 +82,22 @@ def planted(clone: Path, commit: str) -> str:
                 mode = git(clone, "ls-tree", commit, path).split()[0]
                 git(clone, "update-index", "--cacheinfo", f"{mode},{blob},{path}", env=index)
         tree = git(clone, "write-tree", env=index).strip()
-    return git(
-        clone, "commit-tree", tree, "-p", commit, "-m", "Plant a failing test and a lint error"
-    ).strip()
+    date = {"GIT_COMMITTER_DATE": git(clone, "log", "-1", "--format=%cI", commit).strip()}
+    message = "Plant a failing test and a lint error"
+    return git(clone, "commit-tree", tree, "-p", commit, "-m", message, env=date).strip()
 
 
 def verify(clone: Path, base: str, head: str, *options: str) -> dict[str, Any]:
     """After a pass the advice is not waited for, so that report only names the gates that ran commands."""
     argv = [VERIFYBOT, "check", "--base", base, "--head", head, "--format", "json", *options]
+    merged = datetime.fromtimestamp(int(git(clone, "log", "-1", "--format=%ct", head)), UTC)
+    env = ENV | dict.fromkeys(_CUT_OFFS, f"{merged + timedelta(days=1):%Y-%m-%dT%H:%M:%SZ}")
+    if "uv.lock" in git(clone, "ls-tree", "--name-only", head).split():
+        del env["UV_EXCLUDE_NEWER"]  # it would outdate the lock file
     said = ""
     with (
         tempfile.TemporaryFile() as out,
-        subprocess.Popen(argv, cwd=clone, env=ENV, stdout=out, stderr=subprocess.PIPE, text=True) as process,
+        subprocess.Popen(argv, cwd=clone, env=env, stdout=out, stderr=subprocess.PIPE, text=True) as process,
     ):
         for line in process.stderr or ():
             said += line
