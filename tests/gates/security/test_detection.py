@@ -191,6 +191,7 @@ def test_a_literal_weighs_less_in_tests_and_examples_but_a_token_does_not():
 
 def test_a_run_through_the_alphabet_only_warns():
     assert doubts('api_key = "' + "1234567890abcdef" * 2 + '"', "app.py") == ["it looks typed by hand"]
+    assert doubts('api_token = "' + "abc123" + "xyz456" + '"', "app.py") == ["it looks typed by hand"]
 
 
 def test_inlined_data_holds_no_token():

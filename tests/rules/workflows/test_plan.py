@@ -273,3 +273,13 @@ def test_doctor_shows_lines_and_what_is_left_out(project):
     assert f"pytest from {CI}:8" in shown
     assert f"not run: `npm publish` ({CI}:9): it publishes" in shown
     assert f"not run: the job `shared` ({CI}:10): it calls other/shared" in shown
+
+
+def test_a_members_detected_tests_share_the_install_that_the_workflow_states(project):
+    browser = json.dumps({"name": "b", "scripts": {"test": "wdio run"}})
+    files = MEMBERS | {"packages/b/package.json": browser, "package-lock.json": "{}"}
+    tree = tree_of(project, files | workflow("npm install", "npm test"))
+    checks = settled(Rules(Config(), None, tree), "test").checks
+    assert {check.origin is None for check in checks} == {True, False}
+    (install,) = find_installs(tree, checks, None, Executor())
+    assert [command.split()[1] for command in install.commands] == ["install"]

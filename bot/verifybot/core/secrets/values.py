@@ -69,12 +69,10 @@ def is_filler(value: str) -> bool:
 def typed_doubt(value: str) -> str:
     """A reason for doubt if the value mostly runs through the alphabet or the digits."""
     steps = [ord(b) - ord(a) for a, b in pairwise(value[:200].lower())]
-    in_runs = sum(a == b and a in (0, 1) for a, b in pairwise(steps))
-    return (
-        "it looks typed by hand"
-        if len(value) >= 12 and " " not in value and in_runs > 0.4 * len(steps)
-        else ""
-    )
+    starts = [at for at, (a, b) in enumerate(pairwise(steps)) if a == b and a in (0, 1)]
+    in_runs = len({at + offset for at in starts for offset in range(3)})
+    is_typed = len(value) >= 12 and " " not in value and in_runs > 2 + 0.4 * len(steps)
+    return "it looks typed by hand" if is_typed else ""
 
 
 @lru_cache(maxsize=1024)

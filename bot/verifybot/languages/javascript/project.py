@@ -183,19 +183,19 @@ class Node(Ecosystem):
         if node := other_version(VOCABULARY, version):
             detected = replace(detected, inputs=(*detected.inputs, node), path=(*detected.path, node))
         stated = [command for command in commands if TOOLS_FOLDER not in command]
-        if not stated or "" in stated:
+        if whole := next(filter(_WHOLE_INSTALL.fullmatch, reversed(stated)), None):  # it does for all jobs
+            absent = [command for command in detected.commands if TOOLS_FOLDER in command and "" in stated]
+            kept = (c for c in commands if c == whole or (c and not _PLAIN_INSTALL.fullmatch(c)))
+            commands, stated = [*absent, *kept], list(filter(None, stated))
+        elif not stated or "" in stated:
             return replace(
                 detected, commands=tuple(dict.fromkeys([*detected.commands, *filter(None, commands)]))
             )
-        if whole := next(
-            filter(_WHOLE_INSTALL.fullmatch, reversed(stated)), None
-        ):  # one will do for all jobs
-            commands = [c for c in commands if c == whole or not _PLAIN_INSTALL.fullmatch(c)]
         root = self.workspace(folder) or folder
         own, pinned = self._manager(root)
         managers = dict.fromkeys(command.rpartition("&& ")[2].split()[0] for command in stated)
         fetched = [_fetch_manager(root, name, pinned * (name == own)) for name in managers if name != "npm"]
-        return replace(detected, commands=(*fetched, *commands))
+        return replace(detected, commands=tuple(dict.fromkeys([*fetched, *commands])))
 
     def split_install(self, script: str, folder: Folder) -> Split | None:
         return installing.split_install(script, folder)
