@@ -142,14 +142,14 @@ def compared(runner: str, functions: int, peers: Path) -> tuple[object, ...]:
         without = min(ours(folder, 0)[2] for _ in range(1 if TINY else 2))
         tried, recorded, whole = ours(folder, 600)
         added = max(recorded, whole - without)
-        short = recorded if TINY else ours(folder, 2)[1]
+        copying, short = (recorded, recorded) if TINY else (ours(folder, each)[1] for each in (0.001, 2))
         count, took = (tried, added) if TINY else theirs(folder, runner)
     return (
         runner,
         f"{tried} in {added:.1f} s",
         "not run" if TINY else f"{count} in {took:.1f} s",
         *(f"{tried / each / (count / took):.2f}" for each in (added, whole)),
-        f"{short:.1f} s",
+        f"{short:.1f} s, of which {copying:.1f} s make the copy",
     )
 
 

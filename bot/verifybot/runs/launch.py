@@ -21,7 +21,7 @@ from verifybot.core.text.strings import some
 from verifybot.languages.python.project import source_roots
 from verifybot.languages.toolchains.folder import Folder
 from verifybot.languages.toolchains.purposes import rewrites
-from verifybot.languages.toolchains.resolve import Resolution, resolve
+from verifybot.languages.toolchains.resolve import Resolution, resolve, with_arguments
 from verifybot.runs import summary
 from verifybot.runs.command import Command
 from verifybot.runs.evidence.captured import Captured
@@ -156,7 +156,7 @@ class Launcher:
         added = instrument(
             behind, site.tree, check.measures, out=place, cache=str(cache), inherited=inherited
         )
-        script = f"mkdir -p {shlex.quote(place)}; {check.command}{added.suffix}"
+        script = f"mkdir -p {shlex.quote(place)}; {with_arguments(check.command, added.suffix)}"
         command = site.command(script, check.cwd, check.timeout)
         # The user's environment may hold an install of another checkout, or none at all.
         python = [step for step in behind.runners if step.tool and step.tool.ecosystem == "python"]

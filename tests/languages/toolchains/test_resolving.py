@@ -6,7 +6,7 @@ import pytest
 from verifybot.core.git.repo import Repo
 from verifybot.core.git.tree import Tree
 from verifybot.languages.toolchains.folder import Folder
-from verifybot.languages.toolchains.resolve import resolve
+from verifybot.languages.toolchains.resolve import resolve, with_arguments
 from verifybot.languages.toolchains.shell import split
 
 SCRIPTS = {
@@ -45,6 +45,17 @@ def test_a_command_is_followed_to_its_tools(root):
         "pytest --version": [],
     }
     assert {command: [tool.name for tool in resolve(command, root).tools] for command in wanted} == wanted
+
+
+def test_pnpms_short_form_never_gets_options(project):
+    scripts = {"test": "vitest run", "test:a": "vitest run", "ci": "pnpm test"}
+    tree = Tree(
+        Repo.discover(project.path), project.commit({"package.json": json.dumps({"scripts": scripts})})
+    )
+    wanted = {"pnpm test": "pnpm run test -x", "pnpm test:a": "pnpm test:a -x", "pnpm ci": None}
+    for command, whole in (wanted | {"pnpm -s test": None}).items():
+        (step,) = resolve(command, Folder(tree, ".")).runners
+        assert (None if step.append is None else with_arguments(command, " -x")) == whole
 
 
 def test_any_text_resolves_without_a_crash_and_words_keep_their_spelling(root):

@@ -22,6 +22,8 @@ _INTERPRETERS = ("sh", "bash", "zsh", "dash", "source", ".", "node", "tsx")
 _SET_UP = ("export", "source", ".", "set", "unset", "pushd")
 _QUIET = ("echo", "printf", "true", ":", "exit", "cd", *_SET_UP)
 _WORKSPACES = re.compile(r"-ws?|--workspaces?(=.*)?")
+_PNPM_TEST = re.compile(r"(?<![\w-])pnpm +test(?!\S)")
+"""Before pnpm 10, this short form refuses the options that are meant for the script."""
 _MOST_SCRIPTS = 200
 
 
@@ -77,6 +79,11 @@ def resolve(command: str, folder: Folder) -> Resolution:
     resolver = _Resolver()
     resolver.script(command, _Place(folder))
     return resolver.found
+
+
+def with_arguments(command: str, arguments: str) -> str:
+    """`arguments` start with the `append` of the step that they are for."""
+    return _PNPM_TEST.sub("pnpm run test", command) + arguments if arguments else command
 
 
 def _after(call: Call, place: _Place) -> _Place:
@@ -149,6 +156,8 @@ class _Resolver:
         return recognise(call.argv) is None and self._file(program, args, place)
 
     def _package_script(self, manager: str, args: list[str], place: _Place) -> bool:
+        if manager == "pnpm" and "test" in args[1:] and args[0].startswith("-") and "run" not in args:
+            place = replace(place, append=None)
         while args and args[0].startswith("-"):
             option, _, value = args.pop(0).partition("=")
             if option in _FOLDER_OPTIONS and (value or args):
@@ -190,7 +199,7 @@ class _Resolver:
             ):
                 self.script(
                     f"{body} {args}" if each == name else body,
-                    place if each == name else replace(place, append=None),
+                    place if each == name and not _PNPM_TEST.search(body) else replace(place, append=None),
                 )
 
     def _several_scripts(self, args: list[str], place: _Place) -> bool:
