@@ -44,6 +44,8 @@ def hollow_edits(test: SgNode, grammar: str) -> Iterator[tuple[SgNode, str]]:
 def hollow_statements(test: SgNode) -> Iterator[tuple[SgNode, str]]:
     for node in test.find_all(kind="assert_statement"):
         yield node, f"assert [{node.children()[1].text()}] is not None"
+    for node in test.find_all(kind="call", regex=r"^(self\.)?assert(_[a-z]|[A-QS-V])\w*\("):
+        yield node.field("function"), "(lambda *_, **__: None)"
     for node in test.find_all(kind="call", regex=r"^pytest\.(raises|warns)\("):
         caught = "BaseException" if "raises" in node.text() else "UserWarning"
         if node.parent().kind() == "with_item":

@@ -294,3 +294,10 @@ def test_what_only_another_system_runs_gets_no_fault(project):
     )
     shop(project, {"shop.py": PY, **STRONG}).commit({"shop.py": code})
     assert "faults" not in prove(project).gate("proof")
+
+
+def test_a_cleared_field_and_a_guard_get_no_fault_that_changes_nothing(project):
+    more = "    fee.busy = False\n    if not grams or grams == -1:\n        return 0\n    if grams >"
+    shop(project, {"shop.py": PY, **STRONG}).commit({"shop.py": PY.replace("    if grams >", more)})
+    result = prove(project)
+    assert (said(result), result.gate("proof")["faults"]) == ([], {"tried": 1, "noticed": 1, "untried": 0})

@@ -15,7 +15,7 @@ from verifybot.languages.toolchains.tool import WorkerCall
 _ARID = re.compile(
     r"(?i)(?<![a-z])(?:log(?:s|ger|ging|f)?|warn(?:ings?|f)?|debugf?|tracer?|deprecat\w*|verbose|metrics?"
     r"|telemetry|time_?out\w*|deadline|sleep|delay|backoff|(?:un)?cached?|memo(?:ize)?"
-    r"|(?:is|on)[ _]windows|win32|darwin)(?![a-z])"
+    r"|windows|win32|darwin)(?![a-z])"
 )
 """Words of code whose faults nobody would write a test for, or that only another system can show."""
 _TIDIES = re.compile(
@@ -26,6 +26,10 @@ _DESTROYS = re.compile(
     r"\b(?:rmtree|rmdir\w*|removedirs|unlink\w*|rm|rmSync|rimraf|RemoveAll|os\.[rR]emove|[kK]ill(?:pg)?)\("
 )
 """Outside a sandbox, a fault in such a function could reach the user's own files."""
+_RESETS = re.compile(
+    r"""[\w$]+(?:\.[\w$#]+)+(?::[^=]+)? = (?:0|[Ff]alse|null|undefined|nil|""|''|\[]|\{});?"""
+)
+"""A field that is cleared often is so already, or is set again before it is read."""
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _OTHER_OPERATORS = {"+": "-", "-": "+", "*": "/", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+="}
 _OTHER_JOINS = {"and": "or", "or": "and", "&&": "||", "||": "&&"}
@@ -241,11 +245,11 @@ class Mutator:
         elif node.kind() in self.CONDITIONALS and (condition := self.condition_of(node)):
             if not (condition.kind() in self.BINARY and _operator(condition) in _OPPOSITES):
                 yield Edit(FaultKind.CONDITION, condition, self.negated(condition), condition)
-        else:
+        elif not _RESETS.fullmatch(node.text()):
             yield from self.of_statement(node)
 
     def negated(self, node: SgNode) -> str:
-        if bare := re.fullmatch(r"(?:not |!)([\w.]+(?:\([^()]*\))?)", node.text()):
+        if bare := re.fullmatch(r"(?:not |!)([\w.]*(?:\([^()]*\))?)", node.text()):
             return bare[1]
         return _OPPOSITES.get(node.text()) or self.NEGATION.format(node.text())
 
@@ -258,7 +262,7 @@ class Mutator:
             yield Edit(FaultKind.BOUNDARY, sign, _BOUNDARIES[operator], node)
         elif operator in _OPPOSITES and not (operator == "in" and self.NEGATION.startswith("!")):
             yield Edit(FaultKind.CONDITION, sign, _OPPOSITES[operator], node)
-        elif operator in _OTHER_JOINS:
+        elif operator in _OTHER_JOINS and not _guards(*sides):
             yield Edit(FaultKind.OPERATOR, sign, _OTHER_JOINS[operator], node)
         elif operator in _OTHER_OPERATORS and not re.search(r"""["'`]|^\[|\]$""", _outline(node)):
             yield Edit(FaultKind.OPERATOR, sign, _OTHER_OPERATORS[operator], node)
@@ -302,6 +306,12 @@ def offsets(node: SgNode) -> tuple[int, int]:
 
 def _operator(node: SgNode) -> str:
     return next((each.kind() for each in node.children() if not each.is_named()), "")
+
+
+def _guards(first: SgNode, second: SgNode) -> bool:
+    """As in `a and a[0]`. Joined the other way, the two either crash or mean the same."""
+    name = re.fullmatch(r"(?:not |!)?([\w$.]+)(?: is not None| !==? (?:nil|null|undefined))?", first.text())
+    return bool(name and re.search(rf"(?<![\w$.]){re.escape(name[1])}(?![\w$])", second.text()))
 
 
 def _ends_a_sequence(comparison: SgNode) -> bool:
