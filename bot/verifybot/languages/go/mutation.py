@@ -144,7 +144,7 @@ class GoMutator(Mutator):
             return self.negated(value)
         if re.fullmatch(_NUMBER, kind) or kind == "string":
             return text + (' + "x"' if kind == "string" else " + 1")
-        if kind.startswith("[]") and text != "nil":
+        if kind.startswith("[]") and not re.search(r"(?:^|\()nil\)?$", text):
             return f"{text}[:0]"
         return "nil" if re.match(r"error$|any$|\*|map\[|func\(|interface\{", kind) else ""
 
