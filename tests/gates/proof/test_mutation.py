@@ -238,8 +238,8 @@ def test_a_go_declaration_gets_a_fault(project):
     assert "bounds(); setToZero(&low)`" in messages(prove(project))[0]
 
 
-@pytest.mark.parametrize("runner", ["vitest", "mocha"])
-def test_tests_that_a_loop_declares_are_the_changes_own(project, runner):
+@pytest.mark.parametrize(("runner", "title"), [("vitest", "`of ${n}`"), ("mocha", "String(n)")])
+def test_tests_that_a_loop_declares_are_the_changes_own(project, runner, title):
     files, path, _ = RUNNERS[runner]
     source, *_ = files
     top = 'import assert from "assert";\nimport { describe, it } from "vitest";\n'
@@ -248,7 +248,7 @@ def test_tests_that_a_loop_declares_are_the_changes_own(project, runner):
     test += "  NEW\n});\n"
     with_node_tools(project)
     project.branch({**files, path: test.replace("NEW", ""), **gates(proof=AMPLE)})
-    loop = "for (const n of [200, 300]) it(`of ${n}`, () => assert.ok([fee(n)]));"
+    loop = f"for (const n of [200, 300]) it({title}, () => assert.ok([fee(n)]));"
     project.commit({source: files[source].replace("grams * 2", "2 * grams"), path: test.replace("NEW", loop)})
     result = prove(project)
     assert said(result) == [("proof/weak-tests", "important", 3)]

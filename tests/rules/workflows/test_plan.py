@@ -66,7 +66,7 @@ CASES = {
     "tests that only an outside workflow runs get tox's variables, and their own package": (
         {
             **workflow(ci={"uses": "other/shared/.github/workflows/tox.yml@v1"}),
-            "tox.ini": "[testenv]\nsetenv =\n  AUTHOR = me\n  DATA = {envtmpdir}\ncommands = pytest\n",
+            "tox.ini": "[testenv]\nsetenv =\n  AUTHOR = me\n  DATA = {envtmpdir}\n  URL = {env:URL:none}\n",
             "pyproject.toml": "[project]\nname = 'calc'\n[tool.uv]\npackage = true\n[tool.pytest]\n",
         },
         ["AUTHOR=me python3 -m pytest"],

@@ -37,9 +37,13 @@ def tox_tasks(call: TaskCall) -> list[RunnerTask] | None:
 
 
 def tox_variables(folder: Folder) -> tuple[tuple[str, str], ...]:
-    """Those that tox gives the tests, and that mean the same without it."""
-    found = _ToxEnvironment(_ToxConfig(folder), "py", TaskCall((), folder), None).variables()
-    return tuple(sorted((name, value) for name, value in found.items() if UNKNOWN_MARK not in value))
+    """Those that tox gives the tests, and that mean the same without it. None builds on the user's own."""
+    config = _ToxConfig(folder)
+    outside = dict.fromkeys(re.findall(r"\{env:(\w+)", str(config.sections)), UNKNOWN_MARK)
+    found = _ToxEnvironment(config, "py", TaskCall((), folder, outside), None).variables()
+    return tuple(
+        sorted((n, value) for n, value in found.items() if UNKNOWN_MARK not in value and n != "PATH")
+    )
 
 
 class _ToxConfig:
