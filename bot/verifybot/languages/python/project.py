@@ -236,7 +236,8 @@ def _chosen_groups(folder: Folder, tools: Collection[Tool]) -> list[Group]:
 
 def _pip_arguments(folder: Folder, chosen: list[Group]) -> list[str]:
     words = [word for group in chosen if group.kind == "file" for word in ("-r", group.name)]
-    builds = folder.has("setup.py") or any(folder.data("pyproject.toml", *keys) for keys in _OF_A_PACKAGE)
+    signs = (folder.data("pyproject.toml", *keys) for keys in _OF_A_PACKAGE)
+    builds = folder.has("setup.py") or any(each not in (None, False) for each in signs)
     # An application may use [project] only to list its requirements, and have nothing that builds.
     listed = ("group", "tox") if builds else ("group", "tox", "main", "extra")
     words += dict.fromkeys(line for group in chosen if group.kind in listed for line in group.requirements)
