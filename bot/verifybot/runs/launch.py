@@ -16,7 +16,6 @@ from verifybot.core.git.tree import Tree
 from verifybot.core.once import Once
 from verifybot.core.plan import WORKSPACE, Check
 from verifybot.core.text.paths import is_generated
-from verifybot.core.text.patterns import PathScope
 from verifybot.core.text.strings import some
 from verifybot.languages.python.project import source_roots
 from verifybot.languages.toolchains.folder import Folder
@@ -31,7 +30,7 @@ from verifybot.runs.leftovers import Leftovers, ReportWatch
 from verifybot.runs.mtimes import drop_if_stale
 from verifybot.runs.process import NO_LOG, CommandLog, Completed
 from verifybot.runs.resources import Claims, namespaces
-from verifybot.runs.run import names_report
+from verifybot.runs.run import is_among, names_report
 from verifybot.runs.scratch_copy import ScratchCopy
 from verifybot.runs.sites import Site, Sites, evidence_of, excerpt_of, lacking
 from verifybot.runs.workspace import read_within
@@ -103,12 +102,11 @@ class Launcher:
         touched = [path for path in (*changed, *new) if path not in site.blamed]
         site.blamed.update(touched)
         own = [path for path in added.own_coverage if path in written]
-        declared = PathScope(f"/{pattern}" for pattern in reports)
         return Captured(
             done,
             tree.id,
             str(site.root),
-            {path: data for path, data in written.items() if path in declared or path not in own},
+            {path: data for path, data in written.items() if path not in own or is_among(path, reports)},
             results=_read(site, out, added.results),
             coverage=_read(site, out, added.coverage) or tuple(written[path] for path in own),
             started_meter=added.started_meter,

@@ -1,6 +1,7 @@
 """The result of one command on one tree."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -104,4 +105,9 @@ def report_patterns(check: Check) -> list[str]:
 
 
 def names_report(check: Check, path: str) -> bool:
-    return path in PathScope(f"/{pattern}" for pattern in report_patterns(check))
+    return is_among(path, report_patterns(check))
+
+
+def is_among(path: str, reports: Iterable[str]) -> bool:
+    """`reports` are patterns from the repository's root."""
+    return path in PathScope(f"/{pattern}" for pattern in reports)

@@ -40,12 +40,12 @@ def judge_failures(context: Context, run: Run, suite: Suite, tested: Tested) -> 
     inherited = {id for id, is_alike in red.items() if is_alike}
     if run.is_unsupported:  # its problem is reported, and is the likelier cause of these
         broken = [case for case in broken if not (case.load_error or case.id in inherited)]
-    doubted = [case for case in broken if case.id in red and may_be_our_setup(context, run)]
-    kinds = {kind: case for case in doubted for kind in _kinds(case)}
+    doubted = red.keys() if may_be_our_setup(context, run) else ()
+    kinds = {kind: case for case in broken if case.id in doubted for kind in _kinds(case)}
     for case in broken:
         if case.id in inherited:
             _inherited(context, run, case, tested)
-        elif case in doubted:
+        elif case.id in doubted:
             what = f"{_what(case)}, and fails here on {context.change.base_name} too, in another way"
             tested.findings.append(_doubted(context, run, case, what))
         elif like := next((kinds[kind] for kind in _kinds(case) if kind in kinds), None):

@@ -245,8 +245,8 @@ class Mutator:
         elif node.kind() in self.CONDITIONALS and (condition := self.condition_of(node)):
             if not (condition.kind() in self.BINARY and _operator(condition) in _OPPOSITES):
                 yield Edit(FaultKind.CONDITION, condition, self.negated(condition), condition)
-        elif not _RESETS.fullmatch(node.text()):
-            yield from self.of_statement(node)
+        elif (edits := list(self.of_statement(node))) and not _RESETS.fullmatch(node.text()):
+            yield from edits
 
     def negated(self, node: SgNode) -> str:
         if bare := re.fullmatch(r"(?:not |!)([\w.]*(?:\([^()]*\))?)", node.text()):

@@ -25,11 +25,10 @@ def pull_request(event: str) -> Contexts:
         workspace=WORKSPACE,
         token=Unknown(f"{SECRET_MARK}GITHUB_TOKEN"),
     )
-    steps, secrets = Each(Partial(outputs=Partial({"cache-hit": ""}))), Unknown(SECRET_MARK)
     return {
         "github": github,
-        "secrets": secrets,
-        "steps": steps,
+        "secrets": Unknown(SECRET_MARK),
+        "steps": Each(Partial(outputs=Partial({"cache-hit": ""}))),
         "env": {},
         "inputs": {},
         "runner": Partial(),

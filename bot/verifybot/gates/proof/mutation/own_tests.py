@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from verifybot.gates.proof.definitions import Edited, Tests, Written, titles_of
 from verifybot.gates.proof.mutation.runner import TestSet
+from verifybot.gates.proof.mutation.selection import mutator_of
 from verifybot.gates.proof.observations import Observations
 from verifybot.gates.proof.sides import Sides
 from verifybot.gates.proof.trials import Trials
 from verifybot.gates.test.suites import Results
 from verifybot.languages.output.types import Case, CaseStatus
-from verifybot.languages.syntax.mutants import Mutator
 from verifybot.languages.table import language_of
 
 
@@ -48,10 +48,7 @@ def old_results(sides: Sides, trials: Trials, found: Observations) -> Results | 
 
 def proved_by_assertion(found: Observations) -> bool:
     """A test that merely crashes on the old code need not check anything on the new."""
-    return any(
-        not re.search((language_of(case.path or "").mutator() or Mutator()).CRASH, case.message)
-        for case in found.proving
-    )
+    return any(not re.search(mutator_of(case.path or "").CRASH, case.message) for case in found.proving)
 
 
 def selectors(results: Results, tests: Tests, wanted: Iterable[Written]) -> TestSet:

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import count
 
-from verifybot.gates.proof.mutation.selection import Mutation, SourceFile
-from verifybot.languages.syntax.mutants import Mutant, Mutator, Span
-from verifybot.languages.table import language_of
+from verifybot.gates.proof.mutation.selection import Mutation, SourceFile, mutator_of
+from verifybot.languages.syntax.mutants import Mutant, Span
 from verifybot.runs.scratch_copy import ScratchCopy
 
 Hits = dict[int, set[str]]
@@ -25,7 +24,7 @@ class Probes:
         self.files = {path: self._written(path, self.at[path]) for path in self.sources}
         """With all probes and no fault."""
         self.switches = {
-            path: {m: next(self._numbers) for m in each.mutants if _mutator(path).can_switch(each.text, m)}
+            path: {m: next(self._numbers) for m in each.mutants if mutator_of(path).can_switch(each.text, m)}
             for path, each in self.sources.items()
         }
         """The numbers that turn faults on in `switched`."""
@@ -65,11 +64,7 @@ class Probes:
         fault: Mutant | None = None,
         switches: dict[Mutant, int] | None = None,
     ) -> bytes:
-        mutator, loaded = _mutator(path), self.on_load[path]
+        mutator, loaded = mutator_of(path), self.on_load[path]
         call = f"_probe{loaded}_"
         text = mutator.edited(self.sources[path].text, probes, call, fault, switches)
         return mutator.with_probe(text, call, self._copy.notes, loaded).encode()
-
-
-def _mutator(path: str) -> Mutator:
-    return language_of(path).mutator() or Mutator()

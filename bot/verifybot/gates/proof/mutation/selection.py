@@ -62,6 +62,10 @@ class Mutation:
         return self.path, self.mutant.routine if self.mutant else None
 
 
+def mutator_of(path: str) -> Mutator:
+    return language_of(path).mutator() or Mutator()
+
+
 def read_source(tree: Tree, path: str) -> SourceFile | None:
     """None if no fault can be put into it."""
     language, content = language_of(path), tree.read(path) or b""
@@ -141,7 +145,7 @@ def _of_file(sides: Sides, file: FileChange, source: SourceFile) -> Iterator[Mut
 
 
 def _words(path: str, text: str) -> str:
-    text = re.sub((language_of(path).mutator() or Mutator()).MESSAGE, "", text)
+    text = re.sub(mutator_of(path).MESSAGE, "", text)
     return re.sub(r"""[(),;"'\\]""", "", "".join(tokens(path, text)))
 
 
